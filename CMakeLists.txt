@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.20)
+
+file(STRINGS include/treadle/base.h version_line REGEX "define TD_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(treadle VERSION ${version} LANGUAGES C)
+
+option(TREADLE_PYTHON "Build the Python extension" ${SKBUILD})
+option(TREADLE_TESTS "Build the C tests and examples" OFF)
+option(TREADLE_SANITIZE "Build with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wvla)
+# Pixels must not depend on whether the compiler fuses a multiplication and an addition.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(TREADLE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+
+# What is compiled at run time: the kernels, and the headers that they share with the C code.
+file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
+     src/*.cu src/*.cuh src/image/pixel/*.h)
+list(APPEND embedded_files base/portable.h array/view.h array/copy_job.h image/gpu/launch.h)
+include(cmake/embed.cmake)
+treadle_embed(${PROJECT_BINARY_DIR}/embedded.c tdi_embedded ${embedded_files})
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+set(avx2_sources ${core_sources})
+list(FILTER avx2_sources INCLUDE REGEX "/cpu/avx2/[^/]*$")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
+else()
+  list(REMOVE_ITEM core_sources ${avx2_sources})
+endif()
+
+# The extension and the tests link these objects, and so reach the internal names too.
+add_library(treadle_core OBJECT ${core_sources} ${PROJECT_BINARY_DIR}/embedded.c)
+target_include_directories(treadle_core PUBLIC include src)
+target_compile_definitions(treadle_core PUBLIC _GNU_SOURCE=1)
+target_link_libraries(treadle_core PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
+
+if(NOT SKBUILD)
+  add_library(treadle SHARED)
+  target_link_libraries(treadle PRIVATE treadle_core)
+  target_include_directories(treadle PUBLIC include)
+  # The pool's threads run the library's code until the process ends.
+  target_link_options(treadle PRIVATE -Wl,-z,nodelete)
+endif()
+
+if(TREADLE_PYTHON)
+  add_subdirectory(python/ext)
+endif()
+
+if(TREADLE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/c)
+endif()

@@ -1,0 +1,201 @@
+/* Image operators, and their fusion.
+ *
+ * Every operator has the form
+ *
+ *     td_status td_NAME(td_stream *stream, td_array **dst, const td_array *src, const opts *opts);
+ *
+ * `src` is an image, a batch or a ragged batch, with 1 to 4 channels and any strides. Its layout is
+ * HW, HWC, CHW, NHW, NHWC or NCHW; with none, ranks 2, 3 and 4 mean HW, HWC and NHWC. The work runs
+ * on the device that holds it, in order on `stream`.
+ *
+ * If `*dst` is NULL, it receives a new dense array with the layout of `src`. Otherwise the result
+ * is written into it, and the options marked "output" are taken from it. It may overlap `src`.
+ *
+ * TD_INVALID and TD_UNSUPPORTED name the operator, the argument and what is allowed.
+ * docs/operators.md lists each operator's types and how closely it follows OpenCV. */
+#ifndef TREADLE_IMAGE_H
+#define TREADLE_IMAGE_H
+
+#include "treadle/array.h"
+
+/* The largest width or height of an image. */
+#define TD_MAX_IMAGE_SIDE (1 << 24)
+
+/* Every options struct starts with these fields. `struct_size` is the struct's sizeof, which lets
+ * later versions add fields. `count` is 0 when the struct serves every image. Otherwise it is the
+ * first of `count` structs, one for each image, that differ only in fields marked "per image". */
+#define TD_OPTS_HEADER                                                                             \
+    uint32_t struct_size;                                                                          \
+    uint32_t count
+
+/* In C, a pointer to options with the header filled in and the fields left out set to zero:
+ * TD_OPTS(td_flip_opts, .flip_code = 1). */
+#define TD_OPTS(type, ...) (&(type){.struct_size = sizeof(type), __VA_ARGS__})
+
+/* What a filter reads beyond the edge of `abcd`. */
+typedef enum td_border {
+    TD_BORDER_CONSTANT = 0,   /* 00|abcd|00 */
+    TD_BORDER_REPLICATE = 1,  /* aa|abcd|dd */
+    TD_BORDER_REFLECT = 2,    /* ba|abcd|dc */
+    TD_BORDER_WRAP = 3,       /* cd|abcd|ab */
+    TD_BORDER_REFLECT101 = 4, /* cb|abcd|cb */
+} td_border;
+
+typedef enum td_interp {
+    TD_INTERP_NEAREST = 0, /* OpenCV's INTER_NEAREST_EXACT */
+    TD_INTERP_LINEAR = 1,
+    TD_INTERP_CUBIC = 2,
+    TD_INTERP_AREA = 3,
+    TD_INTERP_NEAREST_FLOOR = 6, /* OpenCV's INTER_NEAREST */
+} td_interp;
+
+/* OpenCV's colour conversion codes. Exchanging BGR and RGB in a name gives the same code, except in
+ * the conversions to grey. */
+typedef enum td_color_code {
+    TD_COLOR_BGR2BGRA = 0,
+    TD_COLOR_BGRA2BGR = 1,
+    TD_COLOR_BGR2RGBA = 2,
+    TD_COLOR_RGBA2BGR = 3,
+    TD_COLOR_BGR2RGB = 4,
+    TD_COLOR_BGRA2RGBA = 5,
+    TD_COLOR_BGR2GRAY = 6,
+    TD_COLOR_RGB2GRAY = 7,
+    TD_COLOR_GRAY2BGR = 8,
+    TD_COLOR_GRAY2BGRA = 9,
+    TD_COLOR_BGRA2GRAY = 10,
+    TD_COLOR_RGBA2GRAY = 11,
+} td_color_code;
+
+typedef enum td_normalize_flags {
+    TD_NORMALIZE_SCALE_IS_STDDEV = 1,
+} td_normalize_flags;
+
+typedef struct td_resize_opts {
+    TD_OPTS_HEADER;
+    int32_t size[2]; /* width, height; per image; output */
+    td_interp interp;
+} td_resize_opts;
+
+/* Resizes each image. For u8 it equals OpenCV's resize, cubic within one level. A new result is
+ * ragged if `src` is or if the sizes are per image. */
+TD_API td_status td_resize(td_stream *stream, td_array **dst, const td_array *src,
+                           const td_resize_opts *opts);
+
+typedef struct td_center_crop_opts {
+    TD_OPTS_HEADER;
+    int32_t crop_size[2]; /* width, height; per image */
+} td_center_crop_opts;
+
+/* Copies the middle of each image, from (size - crop_size) / 2 rounded down. A given `*dst` may be
+ * larger than the crop, which then fills its top left. */
+TD_API td_status td_center_crop(td_stream *stream, td_array **dst, const td_array *src,
+                                const td_center_crop_opts *opts);
+
+typedef struct td_customcrop_opts {
+    TD_OPTS_HEADER;
+    int32_t rect[4]; /* x, y, width, height, inside the image; per image */
+} td_customcrop_opts;
+
+/* Copies a rectangle of each image. A given `*dst` may be larger, as for td_center_crop. */
+TD_API td_status td_customcrop(td_stream *stream, td_array **dst, const td_array *src,
+                               const td_customcrop_opts *opts);
+
+typedef struct td_flip_opts {
+    TD_OPTS_HEADER;
+    int32_t flip_code; /* 0 top to bottom, positive left to right, negative both; per image */
+} td_flip_opts;
+
+/* Mirrors each image. In a ragged batch, or with per-image codes, only 0, 1 and -1 flip and any
+ * other code copies. */
+TD_API td_status td_flip(td_stream *stream, td_array **dst, const td_array *src,
+                         const td_flip_opts *opts);
+
+typedef struct td_reformat_opts {
+    TD_OPTS_HEADER;
+    const char *layout; /* "HWC", "CHW", "NHWC" or "NCHW"; output */
+} td_reformat_opts;
+
+/* Copies between interleaved and planar layouts. */
+TD_API td_status td_reformat(td_stream *stream, td_array **dst, const td_array *src,
+                             const td_reformat_opts *opts);
+
+typedef struct td_gaussian_opts {
+    TD_OPTS_HEADER;
+    int32_t kernel_size[2]; /* width, height; odd, at most 1023; 0 derives it; per image */
+    double sigma[2];        /* pixels; y <= 0 takes x; x <= 0 derives it; per image */
+    td_border border;
+} td_gaussian_opts;
+
+/* Blurs each image. For u8 it equals OpenCV's GaussianBlur. */
+TD_API td_status td_gaussian(td_stream *stream, td_array **dst, const td_array *src,
+                             const td_gaussian_opts *opts);
+
+typedef struct td_bilateral_filter_opts {
+    TD_OPTS_HEADER;
+    int32_t diameter;   /* at most 511; <= 0 derives it from sigma_space; per image */
+    double sigma_color; /* in pixel values, summed over the channels; per image */
+    double sigma_space; /* pixels; per image */
+    td_border border;
+} td_bilateral_filter_opts;
+
+/* Smooths each image and keeps its edges. For u8 it is within one level of OpenCV's
+ * bilateralFilter. As there, a sigma of at most 1e-6 copies the image. */
+TD_API td_status td_bilateral_filter(td_stream *stream, td_array **dst, const td_array *src,
+                                     const td_bilateral_filter_opts *opts);
+
+typedef struct td_cvtcolor_opts {
+    TD_OPTS_HEADER;
+    td_color_code code;
+} td_cvtcolor_opts;
+
+/* Converts colours, as OpenCV's cvtColor does. Grey keeps a channel axis of 1. Added alpha is the
+ * type's maximum, or 1.0. */
+TD_API td_status td_cvtcolor(td_stream *stream, td_array **dst, const td_array *src,
+                             const td_cvtcolor_opts *opts);
+
+typedef struct td_convertto_opts {
+    TD_OPTS_HEADER;
+    td_dtype dtype; /* output */
+    double scale;   /* 1 keeps the values */
+    double offset;
+} td_convertto_opts;
+
+/* Computes src * scale + offset. Integer results round to even and saturate; NaN gives 0. */
+TD_API td_status td_convertto(td_stream *stream, td_array **dst, const td_array *src,
+                              const td_convertto_opts *opts);
+
+typedef struct td_normalize_opts {
+    TD_OPTS_HEADER;
+    const td_array *base;  /* f32; one value for each channel, or broadcast against src */
+    const td_array *scale; /* the same */
+    uint32_t flags;        /* td_normalize_flags */
+    double globalscale;    /* 1 keeps the values */
+    double globalshift;
+    double epsilon;
+} td_normalize_opts;
+
+/* Computes (src - base) * k * globalscale + globalshift in f32, where k is `scale`, or
+ * 1 / sqrt(scale^2 + epsilon) with TD_NORMALIZE_SCALE_IS_STDDEV. The result has the dtype of `src`,
+ * or of a given `*dst`. `base` and `scale` are on the device of `src`; values for each channel may
+ * be on the CPU instead. */
+TD_API td_status td_normalize(td_stream *stream, td_array **dst, const td_array *src,
+                              const td_normalize_opts *opts);
+
+/* Starts recording this thread's operator calls. Until td_fuse_end, a new result has its shape but
+ * is computed only when its memory is needed, so that a chain runs as few kernels with the same
+ * bits. Until then, keep results on this thread, and change sources only through Treadle. Pairs may
+ * nest; the outermost counts. */
+TD_API void td_fuse_begin(void);
+
+/* Computes the recorded results that the caller still holds, so release intermediates first. After
+ * a failure, using a result that was not computed is an error. */
+TD_API td_status td_fuse_end(void);
+
+/* As td_fuse_begin, and keeps an account of the kernels that run. It cannot nest in itself. */
+TD_API td_status td_explain_begin(void);
+
+/* As td_fuse_end. `*text` receives each kernel's stages and why the chain was cut after it. Free it
+ * with td_text_free. */
+TD_API td_status td_explain_end(char **text);
+
+#endif

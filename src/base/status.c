@@ -1,0 +1,29 @@
+#include "base/status.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MESSAGE_BYTES = 8192 };
+
+static _Thread_local char message[MESSAGE_BYTES];
+
+void tdi_set_message(const char *format, ...)
+{
+    char text[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    memcpy(message, text, strlen(text) + 1);
+}
+
+const char *td_last_error(void)
+{
+    return message;
+}
+
+const char *td_version(void)
+{
+    return TD_VERSION;
+}

@@ -1,0 +1,120 @@
+/* An operator is a parameter table and a function that lowers one image to stages. The argument
+ * checks, the Python signature and the reference page all come from the table. */
+#ifndef TDI_IMAGE_OP_H
+#define TDI_IMAGE_OP_H
+
+#include "base/status.h"
+#include "image/pass.h"
+
+/* X(name) for every operator, each defined as tdi_op_NAME in ops/NAME.c. */
+#define TDI_OPERATORS(X)                                                                           \
+    X(bilateral_filter)                                                                            \
+    X(center_crop)                                                                                 \
+    X(convertto)                                                                                   \
+    X(customcrop)                                                                                  \
+    X(cvtcolor)                                                                                    \
+    X(flip)                                                                                        \
+    X(gaussian)                                                                                    \
+    X(normalize)                                                                                   \
+    X(reformat)                                                                                    \
+    X(resize)
+
+/* Sets of dtypes. */
+#define TDI_DTYPE(dtype) (1U << (dtype))
+#define TDI_FLOATS (TDI_DTYPE(TD_F16) | TDI_DTYPE(TD_F32))
+#define TDI_GEOMETRY_DTYPES (TDI_DTYPE(TD_U8) | TDI_DTYPE(TD_U16) | TDI_DTYPE(TD_I16) | TDI_FLOATS)
+#define TDI_FILTER_DTYPES (TDI_GEOMETRY_DTYPES | TDI_DTYPE(TD_I32))
+#define TDI_NUMBER_DTYPES (TDI_FILTER_DTYPES | TDI_DTYPE(TD_I8) | TDI_DTYPE(TD_F64))
+#define TDI_COPY_DTYPES ((TDI_DTYPE(TD_BOOL + 1) - 1) & ~TDI_DTYPE(TD_C128))
+
+typedef enum tdi_param_type {
+    TDI_PARAM_INT,    /* `length` int32_t from `low` to `high`; in Python, four may be a RectI */
+    TDI_PARAM_REAL,   /* `length` finite doubles from `low` to `high` */
+    TDI_PARAM_ENUM,   /* one of `choices`, in 32 bits */
+    TDI_PARAM_DTYPE,  /* a td_dtype among the operator's own */
+    TDI_PARAM_LAYOUT, /* a const char * */
+    TDI_PARAM_ARRAY,  /* a const td_array * of float32; in Python, also a number or a list */
+    TDI_PARAM_SHAPE,  /* in Python the result's whole shape, stored as its int32_t width, height */
+} tdi_param_type;
+
+typedef enum tdi_param_flags {
+    TDI_OPTIONAL = 1 << 0,     /* Python's default is `fallback` */
+    TDI_PER_IMAGE = 1 << 1,    /* may differ between the images of a batch */
+    TDI_OUTPUT = 1 << 2,       /* describes a new result; the _into form has no such parameter */
+    TDI_KEYWORD_ONLY = 1 << 3, /* in Python */
+    TDI_TENSOR_FORM = 1 << 4,  /* only in CV-CUDA's signature for tensors */
+    TDI_RAGGED_FORM = 1 << 5,  /* only in CV-CUDA's signature for ragged batches */
+    TDI_UNUSED = 1 << 6,       /* Python accepts it for CV-CUDA's sake; it has no field */
+    TDI_SYNONYM = 1 << 7,      /* another Python spelling of a field; give exactly one of them */
+} tdi_param_flags;
+
+typedef struct tdi_choice {
+    const char *name;
+    int32_t value;
+} tdi_choice;
+
+typedef struct tdi_enum {
+    const char *name;          /* the Python class */
+    const tdi_choice *choices; /* the members that are implemented; a NULL name ends them */
+} tdi_enum;
+
+typedef struct tdi_param {
+    const char *name; /* in Python and in messages; NULL ends a table */
+    const char *doc;
+    tdi_param_type type;
+    uint32_t flags;
+    size_t offset;
+    int length;
+    double low;
+    double high;
+    double fallback;
+    const tdi_enum *choices;
+} tdi_param;
+
+/* Table rows. What follows the text sets further fields, such as .flags. */
+#define TDI_PARAM(kind, opts, field, ...)                                                          \
+    {.name = #field, .type = (kind), .offset = offsetof(opts, field), .doc = __VA_ARGS__}
+#define TDI_INTS(opts, field, count, least, most, ...)                                             \
+    TDI_PARAM(TDI_PARAM_INT, opts, field, __VA_ARGS__, .length = (count), .low = (least),          \
+              .high = (most))
+#define TDI_REALS(opts, field, count, least, most, ...)                                            \
+    TDI_PARAM(TDI_PARAM_REAL, opts, field, __VA_ARGS__, .length = (count), .low = (least),         \
+              .high = (most))
+#define TDI_ENUM(opts, field, members, ...)                                                        \
+    TDI_PARAM(TDI_PARAM_ENUM, opts, field, __VA_ARGS__, .choices = &(members))
+#define TDI_BORDER(opts)                                                                           \
+    TDI_ENUM(opts, border, tdi_borders, "What lies beyond the edge.", .flags = TDI_OPTIONAL)
+
+extern const tdi_enum tdi_borders;
+
+/* The image that an operator is lowering. plan/lower.h adds stages to it. */
+typedef struct tdi_lowering tdi_lowering;
+
+typedef struct tdi_op {
+    const char *name;
+    const char *doc;     /* a sentence or two */
+    const char *promise; /* how closely each type follows its reference */
+    const tdi_param *params;
+    size_t opts_size;
+    uint32_t dtypes;
+    bool fills_corner; /* a given destination may be larger than the result */
+    /* Called with checked options, once for each image that may differ from the others. It must add
+     * the same kinds of stage each time. Its messages get the operator's name put before them. */
+    td_status (*lower)(tdi_lowering *image, const void *options);
+} tdi_op;
+
+#define TDI_DECLARE_OPERATOR(name) extern const tdi_op tdi_op_##name;
+TDI_OPERATORS(TDI_DECLARE_OPERATOR)
+
+/* What every public operator function does; treadle/image.h has the contract. */
+td_status tdi_apply(const tdi_op *op, td_stream *stream, td_array **dst, const td_array *src,
+                    const void *options);
+
+/* Reads a TDI_PARAM_SHAPE, which must match `src` in all but height and width. */
+td_status tdi_size_from_shape(const tdi_op *op, const td_array *src, const int64_t *shape, int ndim,
+                              int32_t size[2]);
+
+/* Whether this thread is between td_fuse_begin and td_fuse_end. */
+bool tdi_is_fusing(void);
+
+#endif
