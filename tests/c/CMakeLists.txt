@@ -1,0 +1,10 @@
+# Each test_NAME.c is one program and one test. It may use the library's internal headers.
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE treadle_core)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+                       ENVIRONMENT TREADLE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
+endforeach()
