@@ -1,0 +1,134 @@
+/* The bilateral filter. Every type goes through planes of floats, where a vector holds one channel
+ * of neighbouring pixels. */
+#include "image/cpu/ring.h"
+
+enum {
+    TO_PLANES,
+    FROM_PLANES,
+    MOVE_COUNT
+};
+
+typedef struct bilateral {
+    tdi_extent extent;
+    tdi_ring ring;
+    int64_t plane; /* in floats */
+    tdi_move *moves;
+    int32_t *reaches;
+    float *falloffs;
+    void *spare;
+    float *pixels;
+    float *planes;
+    const float **rows; /* the ring's window, from the tile's first column */
+} bilateral;
+
+static bilateral take_bilateral(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    const int64_t radius = tile->job->heavy.window.radius_x;
+    const int64_t channels = tile->pass->inner.channels;
+    bilateral filter;
+    filter.extent = tdi_window_extent(tile, radius);
+    const int64_t plane_bytes = tdi_padded_bytes(filter.extent.count * (int64_t)sizeof(float));
+    filter.plane = plane_bytes / (int64_t)sizeof(float);
+    filter.ring = tdi_ring_take(tile, scratch, (int32_t)radius, plane_bytes * channels);
+    filter.moves = tdi_scratch_take(scratch, MOVE_COUNT, sizeof(tdi_move));
+    filter.reaches = tdi_scratch_take(scratch, radius + 1, sizeof(int32_t));
+    filter.falloffs = tdi_scratch_take(scratch, (radius + 1) * (2 * radius + 1), sizeof(float));
+    filter.spare = tdi_scratch_take(scratch, filter.extent.count * channels, sizeof(float));
+    filter.pixels = tdi_scratch_take(scratch, filter.extent.count * channels, sizeof(float));
+    filter.planes = tdi_scratch_take(scratch, filter.plane * channels, sizeof(float));
+    filter.rows = (const float **)tdi_scratch_take(scratch, 2 * radius + 1, sizeof(float *));
+    return filter;
+}
+
+static void fill_tables(const tdi_tile *tile, const bilateral *filter)
+{
+    const tdi_bilateral_args *args = &tile->job->heavy.bilateral;
+    const int radius = args->window.radius_x;
+    float *falloff = filter->falloffs;
+    for (int dy = 0; dy <= radius; dy++) {
+        filter->reaches[dy] = (int32_t)sqrt(radius * radius - dy * dy);
+        for (int dx = -radius; dx <= radius; dx++) {
+            *falloff++ = -(float)(dx * dx + dy * dy) * args->space_scale;
+        }
+    }
+
+    const int channels = tile->pass->inner.channels;
+    const int64_t size = sizeof(float);
+    const tdi_spacing packed = {size * channels, size, channels};
+    const tdi_spacing planar = {size, channels > 1 ? size * filter->plane : size, channels};
+    for (int i = 0; i < MOVE_COUNT; i++) {
+        tdi_move *move = &filter->moves[i];
+        move->from = i == TO_PLANES ? packed : planar;
+        move->to = i == TO_PLANES ? planar : packed;
+        move->size = (int)size;
+        move->sources = TDI_SAME_CHANNELS;
+        tile->rows->plan_move(move, filter->extent.count);
+    }
+}
+
+static void fill_planes(const tdi_tile *tile, const void *stage, void *row, int32_t y)
+{
+    const bilateral *filter = stage;
+    tdi_tile_read_floats(tile, filter->pixels, filter->spare, y, filter->extent);
+    tile->rows->move(&filter->moves[TO_PLANES], row, (const char *)filter->pixels,
+                     filter->extent.count);
+}
+
+/* Floats could not hold every int32. */
+static void copy(const tdi_tile *tile)
+{
+    for (int32_t y = tile->top; y < tile->bottom; y++) {
+        tdi_tile_read(tile, tdi_tile_row(tile, y), tile->job->y + y, tdi_window_extent(tile, 0));
+        tdi_tile_finish_row(tile, y);
+    }
+}
+
+static void run(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    const tdi_format format = tile->pass->inner;
+    const int radius = tile->job->heavy.window.radius_x;
+    if (radius == 0) {
+        copy(tile);
+        return;
+    }
+    bilateral filter = take_bilateral(tile, scratch);
+    if (!tile->has_tables) {
+        fill_tables(tile, &filter);
+    }
+    const tdi_disc disc = {.radius = radius,
+                           .channels = format.channels,
+                           .coarse = format.dtype == TD_U8,
+                           .plane = filter.plane,
+                           .color_scale = tile->job->heavy.bilateral.color_scale,
+                           .reaches = filter.reaches,
+                           .falloffs = filter.falloffs + radius};
+    for (int32_t y = tile->top; y < tile->bottom; y++) {
+        tdi_ring_slide(&filter.ring, tile, y, fill_planes, &filter);
+        for (int i = 0; i <= 2 * radius; i++) {
+            filter.rows[i] = (const float *)filter.ring.window[i] + radius;
+        }
+        tile->rows->bilateral(&disc, filter.planes, filter.rows + radius, tile->width);
+        tile->rows->move(&filter.moves[FROM_PLANES], (char *)filter.pixels,
+                         (const char *)filter.planes, tile->width);
+        tile->rows->store_floats(tdi_tile_row(tile, y), format.dtype, filter.pixels,
+                                 (int64_t)tile->width * format.channels);
+        tdi_tile_finish_row(tile, y);
+    }
+}
+
+static tdi_grain grain(const tdi_pass *pass, const tdi_job *job)
+{
+    const tdi_window *window = &job->heavy.window;
+    const double taps = 3.0 * window->radius_x * window->radius_x;
+    const int64_t pixel_bytes = pass->inner.channels * (int64_t)sizeof(float);
+    return (tdi_grain){.cost = taps * (8 + 2 * pass->inner.channels),
+                       .columns = tdi_ring_columns(window, pixel_bytes),
+                       .rows = 4};
+}
+
+static void measure(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    take_bilateral(tile, scratch);
+}
+
+const tdi_stage tdi_bilateral_stage = {grain, measure, run};

@@ -1,0 +1,56 @@
+/* A chain takes pixels of a row through point stages, from any spacing to any spacing. */
+#ifndef TDI_IMAGE_CPU_CHAIN_H
+#define TDI_IMAGE_CPU_CHAIN_H
+
+#include "image/cpu/rows.h"
+
+/* Where a run of pixels starts in the destination. */
+typedef struct tdi_place {
+    int64_t image;
+    int32_t x;
+    int32_t y;
+} tdi_place;
+
+typedef struct tdi_step tdi_step;
+
+/* Pixels are dense and aligned, except for a move. `out` may be `in`. */
+typedef void tdi_step_fn(const tdi_step *step, void *out, const void *in, int64_t pixels,
+                         tdi_place place);
+
+struct tdi_step {
+    tdi_step_fn *run;
+    const tdi_rows *rows;
+    const tdi_point *point; /* NULL for a move that only gathers or scatters */
+    tdi_move move;
+};
+
+/* A point stage other than a shuffle is one of these, in a file of its own. */
+tdi_step_fn tdi_grey_step, tdi_convert_step, tdi_normalize_step;
+
+/* How many floats or doubles a step holds between two of its rows. */
+enum {
+    TDI_STEP_VALUES = 64 * TDI_PERIOD
+};
+
+/* One end of a chain. */
+typedef struct tdi_port {
+    tdi_format format;
+    const tdi_view *view; /* NULL for dense scratch */
+} tdi_port;
+
+typedef struct tdi_chain {
+    int step_count;
+    bool is_copy;  /* it changes nothing, so a stage may use the view's row in its place */
+    int64_t strip; /* pixels that go through all the steps together */
+    int64_t in_stride;
+    int64_t out_stride;
+    tdi_step steps[TDI_MAX_POINTS + 2];
+} tdi_chain;
+
+void tdi_chain_init(tdi_chain *chain, const tdi_rows *rows, tdi_port from, tdi_port to,
+                    const tdi_point *points, int point_count);
+
+void tdi_chain_run(const tdi_chain *chain, void *out, const void *in, int64_t pixels,
+                   tdi_place place);
+
+#endif

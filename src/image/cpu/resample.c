@@ -1,0 +1,254 @@
+/* Resampling by weighted sums: along each source row that is needed, once, and then down. */
+#include "image/cpu/tile.h"
+
+enum {
+    MOST_SOURCE_COLUMNS = 4096,
+    MOST_KEPT_ROWS = 4
+};
+
+typedef struct resampler {
+    const tdi_tile *tile;
+    const tdi_resample_args *args;
+    bool is_bytes;
+    int64_t count; /* elements in a row of the tile */
+    tdi_extent extent;
+    tdi_columns columns;
+    void *spare;
+    void *source;
+    void *total; /* an area's or a box's rows so far */
+    int kept_count;
+    void *kept[MOST_KEPT_ROWS]; /* rows that have been summed along */
+    int32_t kept_index[MOST_KEPT_ROWS];
+} resampler;
+
+static int32_t box_side(const tdi_axis *axis)
+{
+    return axis->source / axis->target;
+}
+
+static bool covers_spans(int32_t method)
+{
+    return method == TDI_RESAMPLE_AREA || method == TDI_RESAMPLE_BOX;
+}
+
+static tdi_sum_kind sum_kind(int32_t method, bool is_bytes)
+{
+    if (method == TDI_RESAMPLE_AREA) {
+        return is_bytes ? TDI_SUM_BYTE_AREA : TDI_SUM_FLOAT_AREA;
+    }
+    if (!is_bytes) {
+        return TDI_SUM_FUSED;
+    }
+    return method == TDI_RESAMPLE_CUBIC ? TDI_SUM_FIXED_TO_FLOAT : TDI_SUM_FIXED;
+}
+
+/* The most taps that a column can have. Shorter ones are filled up with weights of zero. */
+static int64_t most_taps(const tdi_resample_args *args)
+{
+    switch (args->method) {
+    case TDI_RESAMPLE_CUBIC:
+        return 4;
+    case TDI_RESAMPLE_AREA:
+        return (int64_t)ceil(args->x.scale) + 1;
+    case TDI_RESAMPLE_BOX:
+        return ((int64_t)box_side(&args->x) + 1) & ~(int64_t)1;
+    default:
+        return 2;
+    }
+}
+
+/* Gives the first source column that the tile's column `x` reads, and its weights if asked. */
+static int32_t find_taps(const resampler *stage, int32_t x, tdi_weight *weights)
+{
+    const tdi_axis *axis = &stage->args->x;
+    const int32_t method = stage->args->method;
+    const int32_t index = stage->tile->job->x + stage->tile->left + x;
+    const int64_t taps = weights != NULL ? stage->columns.taps : 0;
+    if (method == TDI_RESAMPLE_BOX) {
+        const int32_t side = box_side(axis);
+        for (int64_t k = 0; k < taps; k++) {
+            weights[k].fixed = k < side;
+        }
+        return index * side - axis->origin;
+    }
+    if (method == TDI_RESAMPLE_AREA) {
+        const tdi_span span = tdi_area_span(axis, index);
+        for (int64_t k = 0; k < taps; k++) {
+            weights[k].real = k < span.count ? tdi_span_weight(&span, (int32_t)k) : 0.0F;
+        }
+        return span.first - axis->origin;
+    }
+    float reals[4] = {0};
+    tdi_position position;
+    if (method == TDI_RESAMPLE_CUBIC) {
+        position = tdi_resample_position(axis, method, index);
+        position.index--;
+        tdi_cubic_weights(position.fraction, reals);
+    } else {
+        position = tdi_linear_column(axis, method, index);
+        tdi_linear_weights(position.fraction, reals);
+    }
+    for (int64_t k = 0; k < taps; k++) {
+        weights[k] = stage->is_bytes ? (tdi_weight){.fixed = tdi_fixed_weight(reals[k])}
+                                     : (tdi_weight){.real = reals[k]};
+    }
+    return position.index - axis->origin;
+}
+
+static void take_resampler(resampler *stage, const tdi_tile *tile, tdi_scratch *scratch)
+{
+    const tdi_resample_args *args = &tile->job->heavy.resample;
+    const int channels = tile->pass->inner.channels;
+    stage->tile = tile;
+    stage->args = args;
+    stage->is_bytes = tile->pass->inner.dtype == TD_U8;
+    stage->count = (int64_t)tile->width * channels;
+
+    tdi_columns *columns = &stage->columns;
+    *columns = (tdi_columns){.kind = sum_kind(args->method, stage->is_bytes),
+                             .channels = channels,
+                             .width = tile->width,
+                             .taps = most_taps(args)};
+    columns->firsts = tdi_scratch_take(scratch, tile->width, sizeof(int32_t));
+    columns->weights = tdi_scratch_take(scratch, tile->width * columns->taps, sizeof(tdi_weight));
+    columns->plan = tdi_scratch_take(scratch, tdi_columns_plan_bytes(columns), 1);
+
+    const int64_t first = find_taps(stage, 0, NULL);
+    const int64_t end = find_taps(stage, tile->width - 1, NULL) + columns->taps;
+    stage->extent = (tdi_extent){first, end - first, TDI_BORDER_REPLICATE};
+    const int64_t elements = stage->extent.count * channels;
+    stage->source = tdi_scratch_take(scratch, elements, stage->is_bytes ? 1 : sizeof(float));
+    stage->spare = tdi_scratch_take(scratch, stage->is_bytes ? 0 : elements, sizeof(uint16_t));
+    stage->total = tdi_scratch_take(scratch, stage->count, sizeof(float));
+    stage->kept_count = covers_spans(args->method) ? 1 : (int)columns->taps;
+    for (int i = 0; i < stage->kept_count; i++) {
+        stage->kept[i] = tdi_scratch_take(scratch, stage->count, sizeof(float));
+        stage->kept_index[i] = -1;
+    }
+}
+
+static void fill_tables(const resampler *stage)
+{
+    const tdi_columns *columns = &stage->columns;
+    for (int32_t x = 0; x < columns->width; x++) {
+        const int32_t first = find_taps(stage, x, columns->weights + x * columns->taps);
+        columns->firsts[x] = (int32_t)(first - stage->extent.first);
+    }
+    stage->tile->rows->plan_columns(columns);
+}
+
+static void sum_along(const resampler *stage, void *out, int32_t y)
+{
+    if (stage->is_bytes) {
+        tdi_tile_read(stage->tile, stage->source, y, stage->extent);
+    } else {
+        tdi_tile_read_floats(stage->tile, stage->source, stage->spare, y, stage->extent);
+    }
+    stage->tile->rows->sum_columns(&stage->columns, out, stage->source);
+}
+
+/* Row `index` of the whole source, or the nearest that there is, summed along. */
+static const void *summed_row(resampler *stage, int32_t index)
+{
+    const int32_t y = tdi_clamp(index - stage->args->y.origin, 0, stage->tile->job->src.height - 1);
+    const int slot = y & (stage->kept_count - 1);
+    if (stage->kept_index[slot] != y) {
+        stage->kept_index[slot] = y;
+        sum_along(stage, stage->kept[slot], y);
+    }
+    return stage->kept[slot];
+}
+
+static void linear_row(resampler *stage, void *out, int32_t index)
+{
+    const tdi_tile *tile = stage->tile;
+    const tdi_position at = tdi_resample_position(&stage->args->y, stage->args->method, index);
+    float weights[2];
+    tdi_linear_weights(at.fraction, weights);
+    const void *upper = summed_row(stage, at.index);
+    const void *lower = summed_row(stage, at.index + 1);
+    if (stage->is_bytes) {
+        const int32_t fixed[2] = {tdi_fixed_weight(weights[0]), tdi_fixed_weight(weights[1])};
+        tile->rows->blend_bytes(out, upper, lower, fixed, stage->count);
+    } else {
+        const float *rows[2] = {upper, lower};
+        tile->rows->blend(out, tile->pass->inner.dtype, rows, weights, 2, stage->count);
+    }
+}
+
+static void cubic_row(resampler *stage, void *out, int32_t index)
+{
+    const tdi_position at = tdi_resample_position(&stage->args->y, TDI_RESAMPLE_CUBIC, index);
+    float reals[4];
+    tdi_cubic_weights(at.fraction, reals);
+    const float *rows[4];
+    float weights[4];
+    for (int k = 0; k < 4; k++) {
+        const int turn = stage->is_bytes ? 3 - k : k; /* the order of tdi_cubic_byte */
+        rows[turn] = summed_row(stage, at.index - 1 + k);
+        weights[turn] = stage->is_bytes ? tdi_cubic_byte_weight(reals[k]) : reals[k];
+    }
+    stage->tile->rows->blend(out, stage->tile->pass->inner.dtype, rows, weights, 4, stage->count);
+}
+
+static void area_row(resampler *stage, void *out, int32_t index)
+{
+    const tdi_rows *rows = stage->tile->rows;
+    const tdi_span span = tdi_area_span(&stage->args->y, index);
+    for (int32_t k = 0; k < span.count; k++) {
+        rows->add_scaled(stage->total, k > 0 ? stage->total : NULL,
+                         summed_row(stage, span.first + k), tdi_span_weight(&span, k),
+                         stage->count);
+    }
+    rows->store_floats(out, stage->tile->pass->inner.dtype, stage->total, stage->count);
+}
+
+static void box_row(resampler *stage, void *out, int32_t index)
+{
+    const tdi_rows *rows = stage->tile->rows;
+    const int32_t width = box_side(&stage->args->x);
+    const int32_t height = box_side(&stage->args->y);
+    sum_along(stage, stage->total, index * height - stage->args->y.origin);
+    for (int32_t k = 1; k < height; k++) {
+        rows->add_integers(stage->total, summed_row(stage, index * height + k), stage->count);
+    }
+    rows->box_means(out, stage->total, width * height,
+                    tdi_box_halves(width, height, stage->columns.channels), stage->count);
+}
+
+static void run(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    static void (*const row_of_method[])(resampler *, void *, int32_t) = {
+        [TDI_RESAMPLE_LINEAR] = linear_row, [TDI_RESAMPLE_AREA_GROWING] = linear_row,
+        [TDI_RESAMPLE_CUBIC] = cubic_row,   [TDI_RESAMPLE_AREA] = area_row,
+        [TDI_RESAMPLE_BOX] = box_row,
+    };
+    resampler stage;
+    take_resampler(&stage, tile, scratch);
+    if (!tile->has_tables) {
+        fill_tables(&stage);
+    }
+    for (int32_t y = tile->top; y < tile->bottom; y++) {
+        row_of_method[stage.args->method](&stage, tdi_tile_row(tile, y), tile->job->y + y);
+        tdi_tile_finish_row(tile, y);
+    }
+}
+
+static tdi_grain grain(const tdi_pass *pass, const tdi_job *job)
+{
+    const tdi_resample_args *args = &job->heavy.resample;
+    const double taps = (double)most_taps(args);
+    const double rows_read = covers_spans(args->method) ? args->y.scale : fmin(args->y.scale, taps);
+    const double row_cost = (taps + args->x.scale) * tdi_format_bytes(pass->inner);
+    return (tdi_grain){.cost = (rows_read + 1) * row_cost,
+                       .columns = (int32_t)ceil(MOST_SOURCE_COLUMNS / fmax(args->x.scale, 1)),
+                       .rows = (int32_t)fmin(ceil(32 / rows_read), 256)};
+}
+
+static void measure(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    resampler stage;
+    take_resampler(&stage, tile, scratch);
+}
+
+const tdi_stage tdi_resample_stage = {grain, measure, run};

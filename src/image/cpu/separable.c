@@ -1,0 +1,137 @@
+/* Separable filters. Floats go along rows and then down columns, as pixel/filter.h orders. Sums of
+ * bytes are exact in any order, and going down first keeps the ring a byte wide. */
+#include "image/cpu/ring.h"
+
+typedef struct byte_filter {
+    tdi_extent extent;
+    tdi_ring ring;
+    tdi_byte_taps along;
+    tdi_byte_taps down;
+    int16_t *sums;
+} byte_filter;
+
+/* Outer taps of zero are dropped. */
+static tdi_byte_taps take_byte_taps(tdi_scratch *scratch, const float *taps, int radius)
+{
+    const float *centre = taps + radius;
+    while (radius > 0 && centre[radius] == 0) {
+        radius--;
+    }
+    int16_t *weights = tdi_scratch_take(scratch, radius + 1, sizeof(int16_t));
+    for (int k = 0; weights != NULL && k <= radius; k++) {
+        weights[k] = (int16_t)(centre[k] * 256);
+    }
+    return (tdi_byte_taps){weights, radius};
+}
+
+static byte_filter take_byte_filter(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    const tdi_separable_args *args = &tile->job->heavy.separable;
+    byte_filter filter;
+    filter.along = take_byte_taps(scratch, args->taps_x, args->window.radius_x);
+    filter.down = take_byte_taps(scratch, args->taps_y, args->window.radius_y);
+    filter.extent = tdi_window_extent(tile, filter.along.radius);
+    const int64_t count = filter.extent.count * tile->pass->inner.channels;
+    filter.ring = tdi_ring_take(tile, scratch, filter.down.radius, count);
+    filter.sums = tdi_scratch_take(scratch, count, sizeof(int16_t));
+    return filter;
+}
+
+static void fill_bytes(const tdi_tile *tile, const void *stage, void *row, int32_t y)
+{
+    tdi_tile_read(tile, row, y, ((const byte_filter *)stage)->extent);
+}
+
+static void filter_bytes(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    byte_filter filter = take_byte_filter(tile, scratch);
+    const int64_t channels = tile->pass->inner.channels;
+    const uint8_t *const *centre = (const uint8_t *const *)filter.ring.window + filter.down.radius;
+    for (int32_t y = tile->top; y < tile->bottom; y++) {
+        tdi_ring_slide(&filter.ring, tile, y, fill_bytes, &filter);
+        tile->rows->filter_down(filter.sums, centre, filter.down, filter.extent.count * channels);
+        tile->rows->filter_along(tdi_tile_row(tile, y),
+                                 filter.sums + filter.along.radius * channels, channels,
+                                 filter.along, tile->width * channels);
+        tdi_tile_finish_row(tile, y);
+    }
+}
+
+typedef struct float_filter {
+    tdi_extent extent;
+    tdi_ring ring;
+    void *spare;
+    float *source;
+    const float **shifts; /* `source` from each tap on */
+} float_filter;
+
+static float_filter take_float_filter(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    const tdi_window *window = &tile->job->heavy.window;
+    const int64_t channels = tile->pass->inner.channels;
+    float_filter filter;
+    filter.extent = tdi_window_extent(tile, window->radius_x);
+    filter.ring = tdi_ring_take(tile, scratch, window->radius_y,
+                                tile->width * channels * (int64_t)sizeof(float));
+    filter.spare = tdi_scratch_take(scratch, filter.extent.count * channels, sizeof(float));
+    filter.source = tdi_scratch_take(scratch, filter.extent.count * channels, sizeof(float));
+    filter.shifts =
+        (const float **)tdi_scratch_take(scratch, 2 * window->radius_x + 1, sizeof(float *));
+    return filter;
+}
+
+static void fill_floats(const tdi_tile *tile, const void *stage, void *row, int32_t y)
+{
+    const float_filter *filter = stage;
+    const tdi_separable_args *args = &tile->job->heavy.separable;
+    tdi_tile_read_floats(tile, filter->source, filter->spare, y, filter->extent);
+    tile->rows->blend(row, TD_F32, filter->shifts, args->taps_x, 2 * args->window.radius_x + 1,
+                      (int64_t)tile->width * tile->pass->inner.channels);
+}
+
+static void filter_floats(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    float_filter filter = take_float_filter(tile, scratch);
+    const tdi_separable_args *args = &tile->job->heavy.separable;
+    const int64_t channels = tile->pass->inner.channels;
+    for (int k = 0; k <= 2 * args->window.radius_x; k++) {
+        filter.shifts[k] = filter.source + k * channels;
+    }
+    for (int32_t y = tile->top; y < tile->bottom; y++) {
+        tdi_ring_slide(&filter.ring, tile, y, fill_floats, &filter);
+        tile->rows->blend(tdi_tile_row(tile, y), tile->pass->inner.dtype,
+                          (const float *const *)filter.ring.window, args->taps_y,
+                          2 * args->window.radius_y + 1, tile->width * channels);
+        tdi_tile_finish_row(tile, y);
+    }
+}
+
+static tdi_grain grain(const tdi_pass *pass, const tdi_job *job)
+{
+    const tdi_window *window = &job->heavy.window;
+    const bool is_bytes = pass->inner.dtype == TD_U8;
+    const int pixel_bytes = pass->inner.channels * (is_bytes ? 1 : (int)sizeof(float));
+    return (tdi_grain){.cost = pixel_bytes * (window->radius_x + window->radius_y + 1),
+                       .columns = tdi_ring_columns(window, pixel_bytes),
+                       .rows = (is_bytes ? 2 : 8) * window->radius_y + 1};
+}
+
+static void measure(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    if (tile->pass->inner.dtype == TD_U8) {
+        take_byte_filter(tile, scratch);
+    } else {
+        take_float_filter(tile, scratch);
+    }
+}
+
+static void run(const tdi_tile *tile, tdi_scratch *scratch)
+{
+    if (tile->pass->inner.dtype == TD_U8) {
+        filter_bytes(tile, scratch);
+    } else {
+        filter_floats(tile, scratch);
+    }
+}
+
+const tdi_stage tdi_separable_stage = {grain, measure, run};

@@ -1,0 +1,83 @@
+#include "image/cpu/tile.h"
+
+static void read_inside(const tdi_tile *tile, void *out, int64_t x, int32_t y, int64_t count)
+{
+    const char *in = tdi_view_at(&tile->job->src, tile->image, x, y);
+    tdi_chain_run(&tile->head, out, in, count, (tdi_place){.image = tile->image});
+}
+
+/* The columns of `extent` that are in the source. */
+static tdi_extent inside_of(const tdi_tile *tile, tdi_extent extent)
+{
+    const int64_t first = tdi_most(extent.first, 0);
+    const int64_t end = tdi_least(extent.first + extent.count, tile->job->src.width);
+    return (tdi_extent){.first = first, .count = end - first};
+}
+
+/* Fills columns `begin` to `end` of a row whose inside has been read. */
+static void read_outside(const tdi_tile *tile, char *out, int32_t y, tdi_extent extent,
+                         int64_t begin, int64_t end)
+{
+    const int64_t bytes = tile->head.out_stride;
+    const tdi_extent inside = inside_of(tile, extent);
+    for (int64_t x = begin; x < end; x++) {
+        char *pixel = out + (x - extent.first) * bytes;
+        const int64_t source = tdi_border_index((int32_t)x, tile->job->src.width, extent.border);
+        if (source < 0) {
+            memset(pixel, 0, (size_t)bytes);
+        } else if (source >= inside.first && source < inside.first + inside.count) {
+            memcpy(pixel, out + (source - extent.first) * bytes, (size_t)bytes);
+        } else {
+            read_inside(tile, pixel, source, y, 1);
+        }
+    }
+}
+
+void tdi_tile_read(const tdi_tile *tile, void *out, int32_t y, tdi_extent extent)
+{
+    const int64_t bytes = tile->head.out_stride;
+    if (y < 0) {
+        memset(out, 0, (size_t)(extent.count * bytes));
+        return;
+    }
+    const tdi_extent inside = inside_of(tile, extent);
+    read_inside(tile, (char *)out + (inside.first - extent.first) * bytes, inside.first, y,
+                inside.count);
+    read_outside(tile, out, y, extent, extent.first, inside.first);
+    read_outside(tile, out, y, extent, inside.first + inside.count, extent.first + extent.count);
+}
+
+const void *tdi_tile_borrow(const tdi_tile *tile, void *spare, int32_t y, tdi_extent extent)
+{
+    if (tile->head.is_copy && y >= 0 && inside_of(tile, extent).count == extent.count) {
+        return tdi_view_at(&tile->job->src, tile->image, extent.first, y);
+    }
+    tdi_tile_read(tile, spare, y, extent);
+    return spare;
+}
+
+void tdi_tile_read_floats(const tdi_tile *tile, float *out, void *spare, int32_t y,
+                          tdi_extent extent)
+{
+    const tdi_format format = tile->pass->inner;
+    if (format.dtype == TD_F32) {
+        tdi_tile_read(tile, out, y, extent);
+        return;
+    }
+    tile->rows->load_floats(out, tdi_tile_borrow(tile, spare, y, extent), format.dtype,
+                            extent.count * format.channels, NULL);
+}
+
+void *tdi_tile_row(const tdi_tile *tile, int32_t y)
+{
+    return tile->tail.is_copy ? tdi_view_at(&tile->job->dst, tile->image, tile->left, y)
+                              : tile->result;
+}
+
+void tdi_tile_finish_row(const tdi_tile *tile, int32_t y)
+{
+    if (!tile->tail.is_copy) {
+        tdi_chain_run(&tile->tail, tdi_view_at(&tile->job->dst, tile->image, tile->left, y),
+                      tile->result, tile->width, (tdi_place){tile->image, tile->left, y});
+    }
+}
