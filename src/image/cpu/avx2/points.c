@@ -1,0 +1,69 @@
+/* Rows of point stages. */
+#include "image/cpu/avx2/vector.h"
+
+void tdi_avx2_normalize(float *out, const float *in, int64_t count, const tdi_pattern *pattern,
+                        const tdi_normalize_args *args)
+{
+    const tdi_pattern operands = *pattern;
+    const __m256 scale = _mm256_set1_ps(args->global_scale);
+    const __m256 shift = _mm256_set1_ps(args->global_shift);
+    int64_t i = 0;
+    for (; i + TDI_PERIOD <= count; i += TDI_PERIOD) {
+        for (int at = 0; at < TDI_PERIOD; at += 8) {
+            __m256 values = _mm256_loadu_ps(in + i + at);
+            values = _mm256_sub_ps(values, _mm256_loadu_ps(operands.base + at));
+            values = _mm256_mul_ps(values, _mm256_loadu_ps(operands.factor + at));
+            _mm256_storeu_ps(out + i + at, _mm256_add_ps(_mm256_mul_ps(values, scale), shift));
+        }
+    }
+    tdi_plain_normalize(out + i, in + i, count - i, pattern, args);
+}
+
+/* The grey levels of eight pixels. `pairs` widens channels 0 and 2 of each, and `greens` channel 1.
+ */
+TDI_ALWAYS_INLINE __m256i grey_eight(const uint8_t *in, int channels, __m256i pairs, __m256i greens,
+                                     __m256i pair_weights)
+{
+    const __m256i pixels = channels == 4 ? tdi_load(in) : tdi_load_lanes(in, in + 8);
+    const __m256i outer = _mm256_madd_epi16(_mm256_shuffle_epi8(pixels, pairs), pair_weights);
+    const __m256i inner =
+        _mm256_madd_epi16(_mm256_shuffle_epi8(pixels, greens), _mm256_set1_epi32(TDI_GREY_GREEN));
+    /* One bit is left for the caller to round, when a vector holds twice as many. */
+    return _mm256_srli_epi32(_mm256_add_epi32(outer, inner), TDI_GREY_SHIFT - 1);
+}
+
+TDI_ALWAYS_INLINE void grey_bytes(uint8_t *out, const uint8_t *in, int64_t pixels, int channels,
+                                  int blue)
+{
+    /* Of three channels, the high lane is loaded four bytes early so that it ends with its pixels.
+     */
+    const __m256i starts = channels == 4 ? _mm256_setr_epi32(0, 4, 8, 12, 0, 4, 8, 12)
+                                         : _mm256_setr_epi32(0, 3, 6, 9, 4, 7, 10, 13);
+    const __m256i twice = _mm256_or_si256(starts, _mm256_slli_epi32(starts, 16));
+    const __m256i pairs = _mm256_add_epi32(twice, _mm256_set1_epi32((int32_t)0x80028000U));
+    const __m256i greens = _mm256_add_epi32(starts, _mm256_set1_epi32((int32_t)0x80808001U));
+    const __m256i pair_weights = _mm256_set1_epi32(blue == 0 ? TDI_GREY_RED << 16 | TDI_GREY_BLUE
+                                                             : TDI_GREY_BLUE << 16 | TDI_GREY_RED);
+    int64_t x = 0;
+    for (; x + 32 <= pixels; x += 32) {
+        __m256i words[2];
+        for (int half = 0; half < 2; half++) {
+            const uint8_t *source = in + (x + 16 * half) * channels;
+            const __m256i doubled = _mm256_packs_epi32(
+                grey_eight(source, channels, pairs, greens, pair_weights),
+                grey_eight(source + 8 * channels, channels, pairs, greens, pair_weights));
+            words[half] = _mm256_avg_epu16(doubled, _mm256_setzero_si256());
+        }
+        tdi_store(out + x, tdi_order_bytes(_mm256_packus_epi16(words[0], words[1])));
+    }
+    tdi_plain_grey_bytes(out + x, in + x * channels, pixels - x, channels, blue);
+}
+
+void tdi_avx2_grey_bytes(uint8_t *out, const uint8_t *in, int64_t pixels, int channels, int blue)
+{
+    if (channels == 3) {
+        grey_bytes(out, in, pixels, 3, blue);
+    } else {
+        grey_bytes(out, in, pixels, 4, blue);
+    }
+}

@@ -1,0 +1,289 @@
+/* Each row of this processor's instruction set gives what the plain row gives, on random input of
+ * any width and alignment, and touches nothing outside its arguments. */
+#include "guarded.h"
+#include "image/cpu/rows.h"
+
+enum {
+    ROUNDS = 1500,
+    VERSIONS = 2
+};
+
+static const tdi_rows *versions[VERSIONS];
+
+static const td_dtype numbers[] = {TD_U8, TD_I8, TD_U16, TD_I16, TD_I32, TD_F16, TD_F32, TD_F64};
+
+static int64_t random_width(void)
+{
+    return random_int(1, random_int(0, 1) ? 40 : 300);
+}
+
+static void *scratch(int64_t bytes)
+{
+    return guarded(bytes + TDI_ROW_SLACK);
+}
+
+/* Values of every size, with ties and the limits of each type among them. */
+static float *random_floats(int64_t count, int64_t slack)
+{
+    static const float special[] = {NAN,    INFINITY, -INFINITY, -0.0F,  0x1p31F, -0x1p31F,
+                                    255.5F, 65535.5F, 65520.0F,  1e-40F, 3e-6F,   3e9F};
+    static const float ranges[] = {1, 300, 70000};
+    float *values = guarded(count * 4 + slack);
+    const float range = RANDOM_OF(ranges);
+    for (int64_t i = 0; i < count; i++) {
+        const float value = random_real(-range, range);
+        values[i] = random_int(0, 3) == 0 ? floorf(value) + 0.5F : value;
+        values[i] = random_int(0, 99) == 0 ? RANDOM_OF(special) : values[i];
+    }
+    return values;
+}
+
+static void check_same(const void *plain, const void *tuned, td_dtype dtype, int64_t count)
+{
+    for (int64_t at = 0; at < count * td_dtype_size(dtype); at += td_dtype_size(dtype)) {
+        CHECK(same_number(read_number((const char *)plain + at, dtype),
+                          read_number((const char *)tuned + at, dtype)));
+    }
+}
+
+/* Calls both versions of a row with `out`, which has room for `count` elements and `slack` bytes.
+ */
+#define COMPARE(dtype, count, slack, call)                                                         \
+    do {                                                                                           \
+        void *results[VERSIONS];                                                                   \
+        for (int version = 0; version < VERSIONS; version++) {                                     \
+            void *out = guarded((count) * td_dtype_size(dtype) + (slack));                         \
+            versions[version]->call;                                                               \
+            results[version] = out;                                                                \
+        }                                                                                          \
+        check_same(results[0], results[1], dtype, count);                                          \
+    } while (0)
+
+typedef struct spaced_row {
+    tdi_spacing spacing;
+    int64_t start; /* of the first pixel */
+    int64_t bytes;
+} spaced_row;
+
+static spaced_row random_spacing(int size, int64_t pixels)
+{
+    const int channels = random_int(1, 4);
+    const int64_t gap = random_int(0, 5) == 0 ? random_int(1, 5) : 0;
+    const bool planar = random_int(0, 2) == 0;
+    const int64_t pixel = (planar ? size : size * channels) + gap;
+    const int64_t channel = planar ? pixels * pixel + random_int(0, 3) : size;
+    const bool mirrored = random_int(0, 2) == 0;
+    const bool reversed = random_int(0, 3) == 0;
+    return (spaced_row){
+        .spacing = {mirrored ? -pixel : pixel, reversed ? -channel : channel, channels},
+        .start = (mirrored ? (pixels - 1) * pixel : 0) + (reversed ? (channels - 1) * channel : 0),
+        .bytes = (pixels - 1) * pixel + (channels - 1) * channel + size};
+}
+
+static void test_move(void)
+{
+    const int64_t pixels = random_width();
+    const int size = 1 << random_int(0, 3);
+    const bool in_place = random_int(0, 4) == 0;
+    const spaced_row from = random_spacing(size, pixels);
+    const spaced_row to = in_place ? from : random_spacing(size, pixels);
+    tdi_move move = {
+        .from = from.spacing, .to = to.spacing, .size = size, .opaque = {1, 2, 3, 4, 5}};
+    for (int c = 0; c < to.spacing.channels; c++) {
+        const int source = random_int(-1, from.spacing.channels - 1);
+        move.sources |= (uint32_t)(source < 0 ? TDI_SHUFFLE_OPAQUE : source) << (4 * c);
+    }
+    const char *in = guarded(from.bytes);
+    char *outs[VERSIONS] = {guarded(to.bytes), guarded(to.bytes)};
+    memcpy(outs[1], outs[0], (size_t)to.bytes);
+    for (int version = 0; version < VERSIONS; version++) {
+        versions[version]->plan_move(&move, INT32_MAX);
+        versions[version]->move(&move, outs[version] + to.start,
+                                (in_place ? outs[version] : in) + from.start, pixels);
+    }
+    check_same(outs[0], outs[1], TD_U8, to.bytes);
+}
+
+static void test_conversions(void)
+{
+    const int64_t count = random_width();
+    const td_dtype dtype = RANDOM_OF(numbers);
+    const tdi_convert_args args = {random_real(-3, 3) / 3.0, random_real(-9, 9) / 3.0};
+    const tdi_convert_args *map = random_int(0, 1) ? &args : NULL;
+    const void *in = guarded(count * td_dtype_size(dtype));
+    const float *floats = random_floats(count, 0);
+    double *doubles = guarded(count * 8);
+    tdi_plain_load_doubles(doubles, floats, TD_F32, count, map);
+    COMPARE(TD_F32, count, 0, load_floats(out, in, dtype, count, map));
+    COMPARE(TD_F64, count, 0, load_doubles(out, in, dtype, count, map));
+    COMPARE(dtype, count, 0, store_floats(out, dtype, floats, count));
+    COMPARE(dtype, count, 0, store_doubles(out, dtype, doubles, count));
+}
+
+static void test_points(void)
+{
+    const int64_t pixels = random_width();
+    const int channels = random_int(3, 4);
+    const int blue = 2 * random_int(0, 1);
+    const uint8_t *bytes = guarded(pixels * channels);
+    const uint16_t *words = guarded(pixels * channels * 2);
+    const float *floats = random_floats(pixels * channels, 0);
+    COMPARE(TD_U8, pixels, 0, grey_bytes(out, bytes, pixels, channels, blue));
+    COMPARE(TD_U16, pixels, 0, grey_words(out, words, pixels, channels, blue));
+    COMPARE(TD_F32, pixels, 0, grey_floats(out, floats, pixels, channels, blue));
+
+    tdi_pattern pattern;
+    memcpy(&pattern, random_floats(2 * TDI_PERIOD, 0), sizeof pattern);
+    const tdi_normalize_args args = {.global_scale = random_real(-2, 2),
+                                     .global_shift = random_real(-2, 2)};
+    COMPARE(TD_F32, pixels * channels, 0,
+            normalize(out, floats, pixels * channels, &pattern, &args));
+}
+
+static void test_columns(void)
+{
+    tdi_columns columns = {.kind = (tdi_sum_kind)random_int(TDI_SUM_FIXED, TDI_SUM_FUSED),
+                           .channels = random_int(1, 4),
+                           .width = random_width()};
+    const bool fixed = columns.kind == TDI_SUM_FIXED || columns.kind == TDI_SUM_FIXED_TO_FLOAT;
+    const bool bytes = fixed || columns.kind == TDI_SUM_BYTE_AREA;
+    columns.taps = random_int(1, 6) * (fixed ? 2 : 1);
+    columns.firsts = guarded(columns.width * 4);
+    columns.weights = guarded(columns.width * columns.taps * 4);
+    columns.plan = guarded((tdi_columns_plan_bytes(&columns) + 63) / 64 * 64);
+    const float scale = exp2f(random_real(-2, 4.5F));
+    const int64_t used = random_int(1, (int32_t)columns.taps);
+    for (int64_t x = 0; x < columns.width; x++) {
+        columns.firsts[x] = (int32_t)((float)x * scale);
+        for (int64_t k = 0; k < columns.taps; k++) {
+            const float real = k < used && random_int(0, 5) > 0 ? random_real(0, 1) : 0;
+            columns.weights[x * columns.taps + k] =
+                fixed ? (tdi_weight){.fixed = random_int(-300, 2048)} : (tdi_weight){.real = real};
+        }
+    }
+    const int64_t elements = (columns.firsts[columns.width - 1] + columns.taps) * columns.channels;
+    const void *in = bytes ? scratch(elements) : random_floats(elements, TDI_ROW_SLACK);
+    versions[1]->plan_columns(&columns);
+    COMPARE(columns.kind == TDI_SUM_FIXED ? TD_I32 : TD_F32, columns.width * columns.channels,
+            TDI_ROW_SLACK, sum_columns(&columns, out, in));
+}
+
+static void test_float_blends(void)
+{
+    enum {
+        MOST_TAPS = 9
+    };
+    const int64_t count = random_width();
+    const int taps = random_int(1, MOST_TAPS);
+    const td_dtype dtype = RANDOM_OF(numbers);
+    const float *rows[MOST_TAPS] = {0};
+    float weights[MOST_TAPS] = {0};
+    for (int k = 0; k < taps; k++) {
+        rows[k] = random_floats(count, TDI_ROW_SLACK);
+        weights[k] = random_real(-0.2F, 1);
+    }
+    const float *sums = random_int(0, 1) ? random_floats(count, 0) : NULL;
+    COMPARE(dtype, count, 0, blend(out, dtype, rows, weights, taps, count));
+    COMPARE(TD_F32, count, 0, add_scaled(out, sums, rows[0], weights[0], count));
+}
+
+static void test_byte_blends(void)
+{
+    static const int32_t areas[] = {1, 4, 6, 9, 1000, 1 << 23, TDI_MAX_BOX_AREA};
+    const int64_t count = random_width();
+    const int32_t area = RANDOM_OF(areas);
+    const bool halves = area == 4 && random_int(0, 1);
+    const int32_t share = random_int(0, 2048);
+    const int32_t weights[2] = {share, 2048 - share};
+    int32_t *upper = scratch(count * 4);
+    int32_t *lower = scratch(count * 4);
+    uint32_t *sums = scratch(count * 4);
+    for (int64_t i = 0; i < count; i++) {
+        upper[i] = random_int(0, 255 * 2048);
+        lower[i] = random_int(0, 255 * 2048);
+        sums[i] %= 255U * (uint32_t)area + 1;
+    }
+    COMPARE(TD_U8, count, 0, blend_bytes(out, upper, lower, weights, count));
+    COMPARE(TD_U8, count, 0, box_means(out, sums, area, halves, count));
+    COMPARE(TD_I32, count, 0, add_integers(memcpy(out, upper, (size_t)count * 4), sums, count));
+}
+
+static void test_byte_filters(void)
+{
+    enum {
+        MOST_RADIUS = 7
+    };
+    int16_t weights[MOST_RADIUS + 1];
+    const tdi_byte_taps taps = {weights, random_int(0, MOST_RADIUS)};
+    random_byte_taps(weights, taps.radius);
+    const int64_t count = random_width();
+    const int64_t step = random_int(1, 4);
+    const int64_t padded = count + 2 * taps.radius * step;
+    const uint8_t *rows[2 * MOST_RADIUS + 1];
+    for (int k = 0; k <= 2 * taps.radius; k++) {
+        uint8_t *row = scratch(padded);
+        row[0] = 0;
+        row[padded - 1] = UINT8_MAX;
+        rows[k] = row;
+    }
+    int16_t *sums = scratch(padded * 2);
+    tdi_plain_filter_down(sums, rows + taps.radius, taps, padded);
+    COMPARE(TD_I16, padded, TDI_ROW_SLACK, filter_down(out, rows + taps.radius, taps, padded));
+    COMPARE(TD_U8, count, 0, filter_along(out, sums + taps.radius * step, step, taps, count));
+}
+
+static void test_bilateral(void)
+{
+    enum {
+        MOST_RADIUS = 4,
+        MOST_SIDE = 2 * MOST_RADIUS + 1
+    };
+    const int64_t pixels = random_int(1, 90);
+    const int radius = random_int(1, MOST_RADIUS);
+    int32_t reaches[MOST_RADIUS + 1];
+    float falloffs[(MOST_RADIUS + 1) * MOST_SIDE];
+    for (int dy = 0; dy <= radius; dy++) {
+        reaches[dy] = random_int(0, radius);
+        for (int dx = -radius; dx <= radius; dx++) {
+            falloffs[dy * (2 * radius + 1) + radius + dx] = -0.1F * (float)(dx * dx + dy * dy);
+        }
+    }
+    const tdi_disc disc = {.radius = radius,
+                           .channels = random_int(1, 4),
+                           .coarse = random_int(0, 1),
+                           .plane = pixels + 2 * radius + TDI_ROW_SLACK / 4,
+                           .color_scale = exp2f(random_real(-16, 1)),
+                           .reaches = reaches,
+                           .falloffs = falloffs + radius};
+    const float *rows[MOST_SIDE];
+    for (int k = 0; k <= 2 * radius; k++) {
+        rows[k] = random_floats(disc.plane * disc.channels, 0) + radius;
+    }
+    float *outs[VERSIONS];
+    for (int version = 0; version < VERSIONS; version++) {
+        outs[version] = guarded(disc.plane * disc.channels * 4);
+        versions[version]->bilateral(&disc, outs[version], rows + radius, pixels);
+    }
+    for (int c = 0; c < disc.channels; c++) {
+        check_same(outs[0] + c * disc.plane, outs[1] + c * disc.plane, TD_F32, pixels);
+    }
+}
+
+int main(void)
+{
+    static void (*const tests[])(void) = {test_move,         test_conversions,  test_points,
+                                          test_columns,      test_float_blends, test_byte_blends,
+                                          test_byte_filters, test_bilateral};
+    versions[0] = &tdi_plain_rows;
+    versions[1] = tdi_host_rows();
+    if (versions[1] == versions[0]) {
+        return CHECK_SKIPPED;
+    }
+    for (size_t i = 0; i < TDI_COUNT_OF(tests); i++) {
+        for (int round = 0; round < ROUNDS; round++) {
+            tests[i]();
+            free_guarded();
+        }
+    }
+    return 0;
+}
