@@ -5,7 +5,9 @@
 #include <string.h>
 
 /* Small enough for malloc's per-thread cache, which keeps a call on a tiny image cheap. */
-enum { BLOCK_BYTES = 992 };
+enum {
+    BLOCK_BYTES = 992
+};
 
 typedef struct tdi_arena_block {
     struct tdi_arena_block *previous;

@@ -145,8 +145,8 @@ void tdi_parallel_for(int64_t count, int workers, tdi_task_fn task, void *contex
 /* A forked child has none of the parent's threads, and starts its own when it needs them. */
 static void forget_threads(void)
 {
-    pool = (struct thread_pool){.mutex = PTHREAD_MUTEX_INITIALIZER,
-                                .wake = PTHREAD_COND_INITIALIZER};
+    pool =
+        (struct thread_pool){.mutex = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
 }
 
 __attribute__((constructor)) static void watch_for_fork(void)

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_BYTES = 8192 };
+enum {
+    MESSAGE_BYTES = 8192
+};
 
 static _Thread_local char message[MESSAGE_BYTES];
 

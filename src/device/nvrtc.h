@@ -2,7 +2,7 @@
 #ifndef TDI_DEVICE_NVRTC_H
 #define TDI_DEVICE_NVRTC_H
 
-#include "treadle/base.h"
+#include "device/symbols.h"
 
 typedef struct tdi_nvrtc_program *tdi_nvrtc_program;
 
@@ -22,10 +22,9 @@ typedef struct tdi_nvrtc_program *tdi_nvrtc_program;
     X(nvrtcGetPTXSize, (tdi_nvrtc_program, size_t *))                                              \
     X(nvrtcGetPTX, (tdi_nvrtc_program, char *))
 
-enum { TDI_MAX_ARCHS = 64 };
-
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator cannot be put in parentheses. */
-#define TDI_FUNCTION_POINTER(name, parameters, ...) int(*name) parameters;
+enum {
+    TDI_MAX_ARCHS = 64
+};
 
 typedef struct tdi_nvrtc_api {
     TDI_NVRTC_FUNCTIONS(TDI_FUNCTION_POINTER)

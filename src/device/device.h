@@ -1,0 +1,50 @@
+#ifndef TDI_DEVICE_DEVICE_H
+#define TDI_DEVICE_DEVICE_H
+
+#include "treadle/device.h"
+
+#include <stdatomic.h>
+
+struct td_stream {
+    atomic_int references;
+    td_device *device;
+    void *handle;
+    bool owns_handle;
+    void *marker; /* the CUevent by which other streams wait for this one */
+    td_release_fn release;
+    void *owner;
+};
+
+struct td_device {
+    int ordinal;
+    int arch;
+    int64_t memory;
+    char alias[16];
+    char name[256];
+    td_stream default_stream;
+    atomic_llong pool_limit;
+    atomic_llong pool_used;
+
+    int handle; /* the CUdevice */
+    int multiprocessors;
+    bool has_pool;
+    void *_Atomic context;
+    void *_Atomic pool;
+};
+
+static inline bool tdi_is_gpu(const td_device *device)
+{
+    return device->ordinal >= 0;
+}
+
+/* Whether this process has loaded a usable GPU. It never loads one. */
+bool tdi_gpus_are_loaded(void);
+
+/* The GPU that holds a CUDA address. */
+td_status tdi_device_of_pointer(const void *pointer, td_device **out);
+
+/* The stream for work on data that `device` holds: the default one if `stream` is NULL or either
+ * is the CPU. A stream of another GPU is an error, whose message starts with `what`. */
+td_status tdi_stream_for(const char *what, td_device *device, td_stream *stream, td_stream **out);
+
+#endif

@@ -1,0 +1,169 @@
+#include "device/memory.h"
+
+#include "base/lock.h"
+#include "base/status.h"
+#include "device/device.h"
+#include "device/driver.h"
+#include "device/host_pool.h"
+
+#include <inttypes.h>
+
+static int64_t padded(int64_t bytes)
+{
+    return bytes > 0 ? (bytes + 15) & ~(int64_t)15 : 16;
+}
+
+/* The driver's pools return their memory at every wait, unless they are given a threshold. */
+static td_status set_threshold(td_device *gpu, void *pool, int64_t bytes)
+{
+    uint64_t threshold = (uint64_t)bytes;
+    return TDI_CUDA(gpu, cuMemPoolSetAttribute, pool, TDI_CU_POOL_RELEASE_THRESHOLD, &threshold);
+}
+
+static td_status create_pool(td_device *gpu)
+{
+    const tdi_cu_pool_props properties = {.allocation_type = TDI_CU_ALLOCATION_PINNED,
+                                          .location_type = TDI_CU_LOCATION_DEVICE,
+                                          .location_id = gpu->ordinal};
+    void *pool = NULL;
+    TDI_TRY(TDI_CUDA(gpu, cuMemPoolCreate, &pool, &properties));
+    gpu->pool = pool;
+    return set_threshold(gpu, pool, gpu->pool_limit);
+}
+
+static td_status gpu_alloc(td_stream *stream, size_t bytes, void **out)
+{
+    td_device *gpu = stream->device;
+    if (!gpu->has_pool) {
+        return TDI_CUDA(gpu, cuMemAlloc, out, bytes);
+    }
+    if (gpu->pool == NULL) {
+        tdi_lock(TDI_LOCK_STREAMS);
+        const td_status status = gpu->pool == NULL ? create_pool(gpu) : TD_OK;
+        tdi_unlock(TDI_LOCK_STREAMS);
+        TDI_TRY(status);
+    }
+    return TDI_CUDA(gpu, cuMemAllocFromPoolAsync, out, bytes, gpu->pool, stream->handle);
+}
+
+td_status tdi_alloc(td_stream *stream, int64_t bytes, void **out)
+{
+    td_device *device = stream->device;
+    void *data = NULL;
+    td_status status = TD_OK;
+    if (!tdi_is_gpu(device)) {
+        data = tdi_host_alloc(padded(bytes));
+        status = data != NULL ? TD_OK : TD_NO_MEMORY;
+    } else if (bytes > device->memory) {
+        status = TD_NO_MEMORY;
+    } else {
+        status = gpu_alloc(stream, (size_t)padded(bytes), &data);
+        /* Work that is still queued may be holding the memory. */
+        if (status == TD_NO_MEMORY && td_pool_trim(device) == TD_OK) {
+            status = gpu_alloc(stream, (size_t)padded(bytes), &data);
+        }
+    }
+    if (status == TD_NO_MEMORY) {
+        return tdi_fail(status, "%s is out of memory: %" PRId64 " bytes were asked for",
+                        device->alias, bytes);
+    }
+    TDI_TRY(status);
+    device->pool_used += padded(bytes);
+    *out = data;
+    return TD_OK;
+}
+
+/* Errors are ignored: they come from a spoilt context, a fork or the end of the process. */
+void tdi_free(td_stream *stream, void *data, int64_t bytes)
+{
+    td_device *device = stream->device;
+    device->pool_used -= padded(bytes);
+    if (!tdi_is_gpu(device)) {
+        tdi_host_free(data, device->pool_limit);
+    } else if (device->has_pool) {
+        TDI_CUDA_RESULT(device, cuMemFreeAsync, data, stream->handle);
+    } else {
+        TDI_CUDA_RESULT(device, cuStreamSynchronize, stream->handle);
+        TDI_CUDA_RESULT(device, cuMemFree, data);
+    }
+}
+
+td_status tdi_pinned_alloc(int64_t bytes, void **out)
+{
+    td_device *gpu = NULL;
+    TDI_TRY(td_device_find("cuda", &gpu));
+    return TDI_CUDA(gpu, cuMemHostAlloc, out, (size_t)padded(bytes), TDI_CU_HOST_PORTABLE);
+}
+
+void tdi_pinned_free(void *data)
+{
+    td_device *gpu = NULL;
+    if (td_device_find("cuda", &gpu) == TD_OK) {
+        TDI_CUDA_RESULT(gpu, cuMemFreeHost, data);
+    }
+}
+
+td_status tdi_copy_bytes(td_stream *stream, void *dst, const void *src, int64_t bytes)
+{
+    if (!tdi_is_gpu(stream->device)) {
+        memcpy(dst, src, (size_t)bytes);
+        return TD_OK;
+    }
+    return TDI_CUDA(stream->device, cuMemcpyAsync, dst, src, (size_t)bytes, stream->handle);
+}
+
+td_status tdi_set_bytes(td_stream *stream, void *dst, uint8_t value, int64_t bytes)
+{
+    if (!tdi_is_gpu(stream->device)) {
+        memset(dst, value, (size_t)bytes);
+        return TD_OK;
+    }
+    return TDI_CUDA(stream->device, cuMemsetD8Async, dst, value, (size_t)bytes, stream->handle);
+}
+
+td_status td_pool_usage(td_device *device, int64_t *used, int64_t *cached)
+{
+    TDI_REQUIRE(device);
+    TDI_REQUIRE(used);
+    TDI_REQUIRE(cached);
+    const int64_t in_use = device->pool_used;
+    uint64_t reserved = 0;
+    if (device->pool != NULL) {
+        TDI_TRY(
+            TDI_CUDA(device, cuMemPoolGetAttribute, device->pool, TDI_CU_POOL_RESERVED, &reserved));
+    }
+    const int64_t spare = (int64_t)reserved > in_use ? (int64_t)reserved - in_use : 0;
+    *used = in_use;
+    *cached = tdi_is_gpu(device) ? spare : tdi_host_cached();
+    return TD_OK;
+}
+
+int64_t td_pool_limit(const td_device *device)
+{
+    return device->pool_limit;
+}
+
+td_status td_pool_set_limit(td_device *device, int64_t bytes)
+{
+    TDI_REQUIRE(device);
+    if (bytes < 0) {
+        return tdi_fail(TD_INVALID, "a pool's limit must not be negative, got %" PRId64, bytes);
+    }
+    if (!tdi_is_gpu(device)) {
+        tdi_host_trim(bytes);
+    } else if (device->pool != NULL) {
+        TDI_TRY(set_threshold(device, device->pool, bytes));
+        TDI_TRY(TDI_CUDA(device, cuMemPoolTrimTo, device->pool, (size_t)bytes));
+    }
+    device->pool_limit = bytes;
+    return TD_OK;
+}
+
+td_status td_pool_trim(td_device *device)
+{
+    TDI_TRY(td_device_synchronize(device));
+    if (!tdi_is_gpu(device)) {
+        tdi_host_trim(0);
+    }
+    return device->pool != NULL ? TDI_CUDA(device, cuMemPoolTrimTo, device->pool, 0) : TD_OK;
+}

@@ -1,0 +1,24 @@
+/* Raw memory on any device, in the order of a stream. */
+#ifndef TDI_DEVICE_MEMORY_H
+#define TDI_DEVICE_MEMORY_H
+
+#include "treadle/device.h"
+
+/* Memory from the pool of the stream's device, ready for later work on that stream. It ends on a
+ * multiple of 16 bytes, since kernels load whole aligned words. */
+td_status tdi_alloc(td_stream *stream, int64_t bytes, void **out);
+
+/* Returns it after the work queued so far on `stream`, which must follow every use. */
+void tdi_free(td_stream *stream, void *data, int64_t bytes);
+
+/* Page-locked host memory. A GPU must be usable, and no work pending when it is freed. */
+td_status tdi_pinned_alloc(int64_t bytes, void **out);
+void tdi_pinned_free(void *data);
+
+/* Copies between any two kinds of memory; with a CPU stream, between host memory. The driver has
+ * finished with pageable memory on return. */
+td_status tdi_copy_bytes(td_stream *stream, void *dst, const void *src, int64_t bytes);
+
+td_status tdi_set_bytes(td_stream *stream, void *dst, uint8_t value, int64_t bytes);
+
+#endif

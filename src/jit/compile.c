@@ -1,0 +1,112 @@
+#include "jit/compile.h"
+
+#include "base/arena.h"
+#include "device/nvrtc.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct target {
+    bool is_cubin;
+    char option[48];
+} target;
+
+/* Machine code loads on any driver of NVRTC's major version, which PTX does not. So PTX is only for
+ * a GPU that NVRTC does not know. */
+static target choose_target(int arch)
+{
+    int known = tdi_nvrtc.archs[0];
+    for (int i = 0; i < tdi_nvrtc.arch_count && tdi_nvrtc.archs[i] <= arch; i++) {
+        known = tdi_nvrtc.archs[i];
+    }
+    target chosen = {.is_cubin = known / 10 == arch / 10};
+    snprintf(chosen.option, sizeof chosen.option, "--gpu-architecture=%s_%d",
+             chosen.is_cubin ? "sm" : "compute", known);
+    return chosen;
+}
+
+static td_status report_failure(tdi_nvrtc_program program, int result, const char *name)
+{
+    size_t size = 0;
+    char *log = NULL;
+    if (program != NULL && tdi_nvrtc.nvrtcGetProgramLogSize(program, &size) == 0) {
+        log = calloc(size + 1, 1);
+    }
+    if (log != NULL) {
+        tdi_nvrtc.nvrtcGetProgramLog(program, log);
+    }
+    tdi_set_message("%s did not compile (%s):\n%s", name, tdi_nvrtc.nvrtcGetErrorString(result),
+                    log != NULL ? log : "");
+    free(log);
+    return TD_COMPILE_FAILED;
+}
+
+static td_status take_image(tdi_nvrtc_program program, bool is_cubin, tdi_blob *out)
+{
+    size_t size = 0;
+    (is_cubin ? tdi_nvrtc.nvrtcGetCUBINSize : tdi_nvrtc.nvrtcGetPTXSize)(program, &size);
+    char *data = malloc(size + 1);
+    if (data == NULL) {
+        return tdi_no_memory();
+    }
+    (is_cubin ? tdi_nvrtc.nvrtcGetCUBIN : tdi_nvrtc.nvrtcGetPTX)(program, data);
+    *out = (tdi_blob){data, size};
+    return TD_OK;
+}
+
+static td_status run_nvrtc(tdi_arena *arena, const tdi_source *source, const target *chosen,
+                           tdi_blob *out)
+{
+    const size_t header_count = (size_t)source->header_count;
+    const char **names = (const char **)tdi_arena_alloc(arena, header_count, sizeof *names);
+    const char **texts = (const char **)tdi_arena_alloc(arena, header_count, sizeof *texts);
+    const char **options =
+        (const char **)tdi_arena_alloc(arena, (size_t)source->option_count + 2, sizeof *options);
+    if (names == NULL || texts == NULL || options == NULL) {
+        return tdi_no_memory();
+    }
+    for (int i = 0; i < source->header_count; i++) {
+        names[i] = source->headers[i].name;
+        texts[i] = source->headers[i].text;
+    }
+    int count = 0;
+    options[count++] = chosen->option;
+    /* From 12.9 NVRTC has a cache of its own, which ours makes redundant. */
+    if (100 * tdi_nvrtc.major + tdi_nvrtc.minor >= 1209) {
+        options[count++] = "--no-cache";
+    }
+    for (int i = 0; i < source->option_count; i++) {
+        options[count++] = source->options[i];
+    }
+
+    tdi_nvrtc_program program = NULL;
+    int result = tdi_nvrtc.nvrtcCreateProgram(&program, source->main.text, source->main.name,
+                                              source->header_count, texts, names);
+    if (result == 0) {
+        result = tdi_nvrtc.nvrtcCompileProgram(program, count, options);
+    }
+    const td_status status = result == 0 ? take_image(program, chosen->is_cubin, out)
+                                         : report_failure(program, result, source->main.name);
+    if (program != NULL) {
+        tdi_nvrtc.nvrtcDestroyProgram(&program);
+    }
+    return status;
+}
+
+td_status tdi_compile_for_gpu(const tdi_source *source, int arch, tdi_blob *out)
+{
+    const target chosen = choose_target(arch);
+    const int version[] = {tdi_nvrtc.major, tdi_nvrtc.minor};
+    tdi_hash key = tdi_hash_string(TDI_HASH_START, chosen.option);
+    key = tdi_source_hash(tdi_hash_bytes(key, version, sizeof version), source);
+    if (tdi_cache_read(key, out)) {
+        return TD_OK;
+    }
+    tdi_arena arena = {0};
+    const td_status status = run_nvrtc(&arena, source, &chosen, out);
+    tdi_arena_free(&arena);
+    if (status == TD_OK) {
+        tdi_cache_write(key, out);
+    }
+    return status;
+}

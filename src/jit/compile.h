@@ -1,0 +1,12 @@
+/* CUDA C to GPU code, by NVRTC. */
+#ifndef TDI_JIT_COMPILE_H
+#define TDI_JIT_COMPILE_H
+
+#include "jit/cache.h"
+#include "jit/module.h"
+
+/* An image that cuModuleLoadData takes on a GPU of `arch`, from the disk cache if it is there.
+ * NVRTC must be open. The caller frees `out->data`. */
+td_status tdi_compile_for_gpu(const tdi_source *source, int arch, tdi_blob *out);
+
+#endif

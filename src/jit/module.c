@@ -1,0 +1,61 @@
+#include "jit/module.h"
+
+#include "device/device.h"
+#include "device/driver.h"
+#include "jit/compile.h"
+
+#include <stdlib.h>
+
+static tdi_hash hash_file(tdi_hash hash, const tdi_file *file)
+{
+    return tdi_hash_string(tdi_hash_string(hash, file->name), file->text);
+}
+
+tdi_hash tdi_source_hash(tdi_hash hash, const tdi_source *source)
+{
+    const int counts[] = {source->header_count, source->option_count};
+    hash = hash_file(tdi_hash_bytes(hash, counts, sizeof counts), &source->main);
+    for (int i = 0; i < source->header_count; i++) {
+        hash = hash_file(hash, &source->headers[i]);
+    }
+    for (int i = 0; i < source->option_count; i++) {
+        hash = tdi_hash_string(hash, source->options[i]);
+    }
+    return hash;
+}
+
+td_status tdi_module_build(td_device *device, const tdi_source *source, tdi_module *out)
+{
+    if (!tdi_is_gpu(device)) {
+        return tdi_fail(TD_UNSUPPORTED, "CUDA C needs a GPU");
+    }
+    tdi_blob image = {0};
+    TDI_TRY(tdi_compile_for_gpu(source, device->arch, &image));
+    void *handle = NULL;
+    const td_status status = TDI_CUDA(device, cuModuleLoadData, &handle, image.data);
+    free(image.data);
+    TDI_TRY(status);
+    *out = (tdi_module){device, handle};
+    return TD_OK;
+}
+
+void tdi_module_free(tdi_module *module)
+{
+    if (module->handle != NULL) {
+        TDI_CUDA_RESULT(module->device, cuModuleUnload, module->handle);
+    }
+    *module = (tdi_module){0};
+}
+
+td_status tdi_module_kernel(const tdi_module *module, const char *name, tdi_kernel *out)
+{
+    return TDI_CUDA(module->device, cuModuleGetFunction, &out->handle, module->handle, name);
+}
+
+td_status tdi_launch(tdi_kernel kernel, td_stream *stream, const tdi_launch_shape *shape,
+                     void **arguments)
+{
+    return TDI_CUDA(stream->device, cuLaunchKernel, kernel.handle, shape->grid[0], shape->grid[1],
+                    shape->grid[2], shape->block[0], shape->block[1], shape->block[2],
+                    shape->shared_bytes, stream->handle, arguments, NULL);
+}
