@@ -21,4 +21,12 @@ TDI_INLINE char *tdi_view_at(const tdi_view *view, int64_t image, int64_t x, int
            (image * view->image_stride + y * view->row_stride + x * view->pixel_stride);
 }
 
+/* Whether every element's address is a multiple of `bytes`, a power of two. */
+TDI_INLINE bool tdi_view_is_aligned(const tdi_view *view, uint64_t bytes)
+{
+    const int64_t strides =
+        view->image_stride | view->row_stride | view->pixel_stride | view->channel_stride;
+    return (((uint64_t)view->data | (uint64_t)strides) & (bytes - 1)) == 0;
+}
+
 #endif
