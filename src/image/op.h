@@ -97,7 +97,8 @@ typedef struct tdi_op {
     const tdi_param *params;
     size_t opts_size;
     uint32_t dtypes;
-    bool fills_corner; /* a given destination may be larger than the result */
+    bool fills_corner;   /* a given destination may be larger than the result */
+    bool changes_layout; /* a given destination with no layout has the one that src has not */
     /* Called with checked options, once for each image that may differ from the others. It must add
      * the same kinds of stage each time. Its messages get the operator's name put before them. */
     td_status (*lower)(tdi_lowering *image, const void *options);
@@ -113,8 +114,5 @@ td_status tdi_apply(const tdi_op *op, td_stream *stream, td_array **dst, const t
 /* Reads a TDI_PARAM_SHAPE, which must match `src` in all but height and width. */
 td_status tdi_size_from_shape(const tdi_op *op, const td_array *src, const int64_t *shape, int ndim,
                               int32_t size[2]);
-
-/* Whether this thread is between td_fuse_begin and td_fuse_end. */
-bool tdi_is_fusing(void);
 
 #endif

@@ -4,11 +4,15 @@
 
 #include "array/view.h"
 
-enum { TDI_MAX_CHANNELS = 4 };
+enum {
+    TDI_MAX_CHANNELS = 4
+};
 
 /* A shuffle's variant has four bits for each output channel, from the lowest: the input channel to
  * take, or TDI_SHUFFLE_OPAQUE for the type's maximum (1.0 in floating point). */
-enum { TDI_SHUFFLE_OPAQUE = 4 };
+enum {
+    TDI_SHUFFLE_OPAQUE = 4
+};
 
 TDI_INLINE int tdi_shuffle_source(uint32_t variant, int channel)
 {
@@ -16,7 +20,12 @@ TDI_INLINE int tdi_shuffle_source(uint32_t variant, int channel)
 }
 
 /* A grey stage's variant is the index of blue: 0 or 2. */
-enum { TDI_GREY_BLUE = 3735, TDI_GREY_GREEN = 19235, TDI_GREY_RED = 9798, TDI_GREY_SHIFT = 15 };
+enum {
+    TDI_GREY_BLUE = 3735,
+    TDI_GREY_GREEN = 19235,
+    TDI_GREY_RED = 9798,
+    TDI_GREY_SHIFT = 15
+};
 
 TDI_INLINE uint32_t tdi_grey_integer(uint32_t blue, uint32_t green, uint32_t red)
 {
@@ -31,7 +40,9 @@ TDI_INLINE float tdi_grey_float(float blue, float green, float red)
 
 /* A convert stage computes fmaf(value, (float)scale, (float)offset), or fma in double if its
  * variant is TDI_CONVERT_WIDE. A double reaches float16 by way of float. */
-enum { TDI_CONVERT_WIDE = 1 };
+enum {
+    TDI_CONVERT_WIDE = 1
+};
 
 typedef struct tdi_convert_args {
     double scale;
@@ -55,7 +66,9 @@ TDI_INLINE float tdi_operand_at(const tdi_operand *operand, int64_t image, int32
 }
 
 /* A normalize stage's variant is TDI_NORMALIZE_POSITIONAL if an operand varies within an image. */
-enum { TDI_NORMALIZE_POSITIONAL = 1 };
+enum {
+    TDI_NORMALIZE_POSITIONAL = 1
+};
 
 typedef struct tdi_normalize_args {
     tdi_operand base;

@@ -194,7 +194,9 @@ TDI_INLINE float tdi_span_weight(const tdi_span *span, int32_t tap)
 }
 
 /* The most bytes in a box whose sum fits 32 bits. Larger ones use the area method. */
-enum { TDI_MAX_BOX_AREA = 1 << 24 };
+enum {
+    TDI_MAX_BOX_AREA = 1 << 24
+};
 
 /* Whether a box mean is (sum + 2) >> 2. The others are tdi_box_mean, rounded to even. */
 TDI_INLINE bool tdi_box_halves(int32_t box_width, int32_t box_height, int channels)

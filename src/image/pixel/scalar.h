@@ -1,4 +1,5 @@
-/* Turning computed values into stored ones: integers round to even and saturate, and NaN gives 0. */
+/* Turning computed values into stored ones: integers round to even and saturate, and NaN gives 0.
+ */
 #ifndef TDI_IMAGE_PIXEL_SCALAR_H
 #define TDI_IMAGE_PIXEL_SCALAR_H
 

@@ -1,0 +1,1 @@
+/* What the host passes to every image kernel. */

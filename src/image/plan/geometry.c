@@ -1,0 +1,182 @@
+/* Folding crops and flips into views, and shrinking each pass to the pixels that are read. */
+#include "image/plan/segment.h"
+
+enum {
+    ROW_ALIGNMENT = 16
+};
+
+/* The part `inner` of what `outer` selects. */
+static tdi_range narrow_range(tdi_range outer, tdi_range inner)
+{
+    const int32_t skipped =
+        outer.is_flipped ? outer.length - inner.start - inner.length : inner.start;
+    return (tdi_range){outer.start + skipped, inner.length, outer.is_flipped != inner.is_flipped};
+}
+
+static tdi_region narrow(tdi_region outer, tdi_region inner)
+{
+    return (tdi_region){narrow_range(outer.x, inner.x), narrow_range(outer.y, inner.y)};
+}
+
+static tdi_region whole(int32_t width, int32_t height)
+{
+    return (tdi_region){{.length = width}, {.length = height}};
+}
+
+static tdi_region from_corner(tdi_region region)
+{
+    region.x.start = 0;
+    region.y.start = 0;
+    return region;
+}
+
+/* The same pixels, in the order in which they are stored. */
+static tdi_region unflipped(tdi_region region)
+{
+    region.x.is_flipped = false;
+    region.y.is_flipped = false;
+    return region;
+}
+
+static int64_t first_index(tdi_range range)
+{
+    return range.is_flipped ? range.start + range.length - 1 : range.start;
+}
+
+/* A view that has no memory yet keeps an offset in place of its address. */
+static tdi_view select_region(tdi_view view, tdi_region region)
+{
+    const int64_t offset =
+        first_index(region.x) * view.pixel_stride + first_index(region.y) * view.row_stride;
+    view.data = (char *)((uintptr_t)view.data + (uintptr_t)offset);
+    view.width = region.x.length;
+    view.height = region.y.length;
+    view.pixel_stride *= region.x.is_flipped && view.width > 1 ? -1 : 1;
+    view.row_stride *= region.y.is_flipped ? -1 : 1;
+    return view;
+}
+
+static tdi_view intermediate_view(tdi_format format, tdi_region region)
+{
+    const int64_t pixel = tdi_format_bytes(format);
+    return (tdi_view){.row_stride =
+                          tdi_ceil_div(pixel * region.x.length, ROW_ALIGNMENT) * ROW_ALIGNMENT,
+                      .pixel_stride = pixel,
+                      .channel_stride = td_dtype_size(format.dtype),
+                      .width = region.x.length,
+                      .height = region.y.length};
+}
+
+static tdi_range between(int32_t first, int32_t last, int32_t size)
+{
+    first = tdi_clamp(first, 0, size - 1);
+    return (tdi_range){.start = first, .length = tdi_clamp(last, 0, size - 1) - first + 1};
+}
+
+/* Every method reads within three pixels of what its outputs cover. */
+static tdi_range resample_reach(tdi_axis *axis, tdi_range wanted)
+{
+    const tdi_range reach =
+        between((int32_t)(wanted.start * axis->scale) - 3,
+                (int32_t)((wanted.start + wanted.length) * axis->scale) + 3, axis->source);
+    axis->origin = reach.start;
+    return reach;
+}
+
+/* A filter takes the edges of this range for the image's. That changes nothing, as it crosses only
+ * those that are the image's, and the range holds all that the border rule then finds. */
+static tdi_range filter_reach(int32_t *start, int32_t length, int32_t radius, int32_t border,
+                              int32_t size)
+{
+    const int32_t first = *start - radius;
+    const int32_t last = *start + length - 1 + radius;
+    const bool wraps = border == TDI_BORDER_WRAP && (first < 0 || last >= size);
+    const tdi_range reach = wraps ? between(0, size - 1, size) : between(first, last, size);
+    *start -= reach.start;
+    return reach;
+}
+
+/* The part of the heavy stage's input that the job reads. The job is rebased onto that part. */
+static tdi_region heavy_reach(tdi_heavy_kind kind, tdi_job *job, tdi_region input,
+                              tdi_region wanted)
+{
+    if (kind == TDI_HEAVY_RESAMPLE) {
+        return (tdi_region){resample_reach(&job->heavy.resample.x, wanted.x),
+                            resample_reach(&job->heavy.resample.y, wanted.y)};
+    }
+    const tdi_window window = job->heavy.window;
+    return (tdi_region){
+        filter_reach(&job->x, wanted.x.length, window.radius_x, window.border, input.x.length),
+        filter_reach(&job->y, wanted.y.length, window.radius_y, window.border, input.y.length)};
+}
+
+/* All of what segment `index` reads, before any of it is left out. */
+static tdi_region whole_input(const tdi_segment *segments, int index, int64_t image, tdi_view src)
+{
+    if (index == 0) {
+        return whole(src.width, src.height);
+    }
+    const tdi_segment *before = &segments[index - 1];
+    const tdi_stage *last = before->stages[before->stage_count - 1];
+    return unflipped(from_corner(tdi_stage_args_of(last, image)->region));
+}
+
+/* Plans all but the job's source view. `wanted` is the part of the segment's result that `dst`
+ * holds. Returns the part of `input` that the job reads. */
+static tdi_region plan_job(const tdi_segment *segment, int64_t image, tdi_region input,
+                           tdi_region wanted, tdi_view dst, bool shrinks_input)
+{
+    tdi_job *job = &segment->jobs[image];
+    tdi_region output = {0};
+    tdi_region *latest = &input;
+    for (int i = 0; i < segment->stage_count; i++) {
+        const tdi_stage *stage = segment->stages[i];
+        const tdi_stage_args *args = tdi_stage_args_of(stage, image);
+        if (stage->kind == TDI_STAGE_INDEX) {
+            *latest = narrow(*latest, args->region);
+        } else if (stage->kind == TDI_STAGE_HEAVY) {
+            job->heavy = args->heavy;
+            output = args->region;
+            latest = &output;
+        }
+    }
+    *latest = narrow(*latest, wanted);
+    if (latest == &input) {
+        job->dst = select_region(dst, from_corner(wanted));
+        return input;
+    }
+    job->dst = select_region(dst, from_corner(output));
+    job->x = output.x.start;
+    job->y = output.y.start;
+    return shrinks_input ? narrow(input, heavy_reach(segment->pass.heavy, job, input, output))
+                         : input;
+}
+
+void tdi_plan_image(tdi_segment *segments, int count, int64_t image, tdi_view src, tdi_view dst)
+{
+    tdi_region wanted =
+        whole_input(segments, segments[count - 1].stage_count > 0 ? count : count - 1, image, src);
+    for (int index = count - 1; index >= 0; index--) {
+        const tdi_segment *segment = &segments[index];
+        const bool shrinks_input = index > 0 && !segments[index - 1].is_positional;
+        const tdi_region input = whole_input(segments, index, image, src);
+        const tdi_region read = plan_job(segment, image, input, wanted, dst, shrinks_input);
+        wanted = shrinks_input ? unflipped(read) : input;
+        dst = index > 0 ? intermediate_view(segment->pass.src, wanted) : src;
+        segment->jobs[image].src = select_region(dst, shrinks_input ? from_corner(read) : read);
+    }
+}
+
+int64_t tdi_intermediate_bytes(const tdi_job *writer)
+{
+    const int64_t row = writer->dst.row_stride;
+    return (row < 0 ? -row : row) * writer->dst.height;
+}
+
+void tdi_job_attach(tdi_job *writer, tdi_job *reader, char *memory, int64_t image_stride)
+{
+    writer->dst.data = memory + (uintptr_t)writer->dst.data;
+    reader->src.data = memory + (uintptr_t)reader->src.data;
+    writer->dst.image_stride = image_stride;
+    reader->src.image_stride = image_stride;
+}

@@ -1,0 +1,165 @@
+#include "image/plan/lower.h"
+
+#include "base/text.h"
+
+#include <assert.h>
+#include <float.h>
+
+/* The first image creates the stage, and each fills in its own arguments. */
+static td_status add_stage(tdi_lowering *image, tdi_stage stage, const tdi_stage_args *args)
+{
+    tdi_call *call = image->call;
+    assert(image->next_stage < TDI_MAX_STAGES);
+    tdi_stage *slot = &call->stages[image->next_stage++];
+    if (image->index == 0) {
+        *slot = stage;
+        slot->args_count = image->count;
+        slot->args = tdi_arena_alloc(&call->arena, (size_t)image->count, sizeof *slot->args);
+        if (slot->args == NULL) {
+            return tdi_no_memory();
+        }
+        call->stage_count++;
+    }
+    assert(slot->kind == stage.kind && slot->heavy == stage.heavy);
+    slot->args[image->index] = *args;
+    image->width = args->region.x.length;
+    image->height = args->region.y.length;
+    return TD_OK;
+}
+
+static tdi_stage_args same_size(const tdi_lowering *image)
+{
+    return (tdi_stage_args){.region = {{.length = image->width}, {.length = image->height}}};
+}
+
+td_status tdi_add_copy(tdi_lowering *image)
+{
+    const tdi_stage_args args = same_size(image);
+    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_COPY}, &args);
+}
+
+td_status tdi_add_layout(tdi_lowering *image, const char *layout)
+{
+    const tdi_axes from = image->call->src_axes;
+    tdi_axes to = {0};
+    if (!tdi_axes_of(layout, 0, &to) || (to.image >= 0) != (from.image >= 0) || to.channel < 0) {
+        return tdi_fail(TD_INVALID, "layout must be %s for a src of layout %s, got '%s'",
+                        from.image >= 0 ? "NHWC or NCHW" : "HWC or CHW", tdi_axes_layout(from),
+                        layout);
+    }
+    image->call->dst_axes = to;
+    image->sets_layout = true;
+    return tdi_add_copy(image);
+}
+
+td_status tdi_add_crop(tdi_lowering *image, int32_t x, int32_t y, int32_t width, int32_t height)
+{
+    const tdi_stage_args args = {.region = {{x, width, false}, {y, height, false}}};
+    image->sets_size = true;
+    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_INDEX}, &args);
+}
+
+td_status tdi_add_flip(tdi_lowering *image, bool left_right, bool top_bottom)
+{
+    tdi_stage_args args = same_size(image);
+    args.region.x.is_flipped = left_right;
+    args.region.y.is_flipped = top_bottom;
+    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_INDEX}, &args);
+}
+
+td_status tdi_add_point(tdi_lowering *image, tdi_point_kind kind, uint32_t variant, tdi_format to,
+                        const tdi_point_args *args)
+{
+    tdi_point point = {kind, variant, image->format, to, NULL};
+    if (args != NULL && image->index == 0) {
+        tdi_point_args *kept = tdi_arena_alloc(&image->call->arena, 1, sizeof *kept);
+        if (kept == NULL) {
+            return tdi_no_memory();
+        }
+        *kept = *args;
+        point.args = kept;
+    }
+    image->format = to;
+    const tdi_stage_args size = same_size(image);
+    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_POINT, .point = point}, &size);
+}
+
+static bool is_whole(double scale)
+{
+    return fabs(scale - rint(scale)) < DBL_EPSILON;
+}
+
+static tdi_resample_method choose_method(const tdi_resample_args *args, td_interp interp,
+                                         td_dtype dtype)
+{
+    const double x = args->x.scale;
+    const double y = args->y.scale;
+    if ((x == 1 && y == 1) || interp == TD_INTERP_NEAREST_FLOOR) {
+        return TDI_RESAMPLE_NEAREST_FLOOR;
+    }
+    if (interp == TD_INTERP_NEAREST) {
+        return TDI_RESAMPLE_NEAREST;
+    }
+    if (interp == TD_INTERP_CUBIC) {
+        return TDI_RESAMPLE_CUBIC;
+    }
+    const bool is_box = dtype == TD_U8 && is_whole(x) && is_whole(y) && x * y <= TDI_MAX_BOX_AREA;
+    if (interp == TD_INTERP_LINEAR) {
+        return is_box && x == 2 && y == 2 ? TDI_RESAMPLE_BOX : TDI_RESAMPLE_LINEAR;
+    }
+    if (x < 1 || y < 1) {
+        return TDI_RESAMPLE_AREA_GROWING;
+    }
+    return is_box ? TDI_RESAMPLE_BOX : TDI_RESAMPLE_AREA;
+}
+
+static tdi_axis make_axis(int32_t source, int32_t target)
+{
+    return (tdi_axis){.scale = 1.0 / ((double)target / source), .source = source, .target = target};
+}
+
+td_status tdi_add_resample(tdi_lowering *image, int32_t width, int32_t height, td_interp interp)
+{
+    tdi_stage_args args = {.region = {{.length = width}, {.length = height}},
+                           .heavy.resample = {.x = make_axis(image->width, width),
+                                              .y = make_axis(image->height, height)}};
+    args.heavy.resample.method = choose_method(&args.heavy.resample, interp, image->format.dtype);
+    image->sets_size = true;
+    const tdi_stage stage = {
+        .kind = TDI_STAGE_HEAVY, .heavy = TDI_HEAVY_RESAMPLE, .interp = interp};
+    return add_stage(image, stage, &args);
+}
+
+td_status tdi_new_taps(tdi_lowering *image, int32_t radius, tdi_taps *out)
+{
+    out->radius = radius;
+    out->weights = tdi_arena_alloc(&image->call->arena, 2 * (size_t)radius + 1, sizeof(float));
+    return out->weights != NULL ? TD_OK : tdi_no_memory();
+}
+
+/* A narrow bell in a wide window ends in taps of zero, which cost time and add nothing. */
+static tdi_taps without_zero_ends(tdi_taps taps)
+{
+    while (taps.radius > 0 && taps.weights[0] == 0) {
+        taps = (tdi_taps){taps.radius - 1, taps.weights + 1};
+    }
+    return taps;
+}
+
+td_status tdi_add_separable(tdi_lowering *image, tdi_taps x, tdi_taps y, td_border border)
+{
+    x = without_zero_ends(x);
+    y = without_zero_ends(y);
+    tdi_stage_args args = same_size(image);
+    args.heavy.separable = (tdi_separable_args){{x.radius, y.radius, border}, x.weights, y.weights};
+    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = TDI_HEAVY_SEPARABLE},
+                     &args);
+}
+
+td_status tdi_add_bilateral(tdi_lowering *image, tdi_bilateral_args args)
+{
+    tdi_stage_args stage_args = same_size(image);
+    stage_args.heavy.bilateral = args;
+    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = TDI_HEAVY_BILATERAL},
+                     &stage_args);
+}

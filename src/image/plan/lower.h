@@ -1,0 +1,63 @@
+/* What an operator's `lower` works with: the image so far, and the stages that it can add. */
+#ifndef TDI_IMAGE_PLAN_LOWER_H
+#define TDI_IMAGE_PLAN_LOWER_H
+
+#include "image/plan/call.h"
+
+struct tdi_lowering {
+    /* After the stages added so far. */
+    int32_t width;
+    int32_t height;
+    tdi_format format;
+
+    bool is_per_image; /* the batch is ragged, or has options for each image */
+
+    /* The caller's destination, or NULL if the result is new. */
+    const td_array *dst;
+    int32_t dst_width;
+    int32_t dst_height;
+
+    /* For the functions below. */
+    tdi_call *call;
+    int64_t index;
+    int64_t count;
+    int next_stage;
+    bool sets_size;
+    bool sets_layout;
+};
+
+td_status tdi_add_copy(tdi_lowering *image);
+
+/* Gives a new result another layout of the same rank. */
+td_status tdi_add_layout(tdi_lowering *image, const char *layout);
+
+/* The rectangle must lie inside the image. */
+td_status tdi_add_crop(tdi_lowering *image, int32_t x, int32_t y, int32_t width, int32_t height);
+
+td_status tdi_add_flip(tdi_lowering *image, bool left_right, bool top_bottom);
+
+/* `args` may be NULL. They are copied, from the first image, and serve the whole batch. */
+td_status tdi_add_point(tdi_lowering *image, tdi_point_kind kind, uint32_t variant, tdi_format to,
+                        const tdi_point_args *args);
+
+td_status tdi_add_resample(tdi_lowering *image, int32_t width, int32_t height, td_interp interp);
+
+/* 2 * radius + 1 symmetric weights. */
+typedef struct tdi_taps {
+    int32_t radius;
+    float *weights;
+} tdi_taps;
+
+/* Room for the weights, which lasts as long as the call. */
+td_status tdi_new_taps(tdi_lowering *image, int32_t radius, tdi_taps *out);
+
+td_status tdi_add_separable(tdi_lowering *image, tdi_taps x, tdi_taps y, td_border border);
+
+td_status tdi_add_bilateral(tdi_lowering *image, tdi_bilateral_args args);
+
+/* Makes `array`, the parameter `name`, an operand of a point stage, by broadcasting it against the
+ * source. Sets `*is_positional` if it varies within an image. */
+td_status tdi_bind_operand(tdi_lowering *image, const char *name, const td_array *array,
+                           tdi_operand *out, bool *is_positional);
+
+#endif
