@@ -1,0 +1,16 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+
+add_library(_core MODULE arguments.c array.c event.c export.c import.c module.c numbers.c
+                         operator.c runtime.c stream.c)
+target_compile_definitions(_core PRIVATE Py_LIMITED_API=0x030B0000)
+target_link_libraries(_core PRIVATE treadle_core Python::Module)
+# The pool's threads and DLPack deleters run this code until the process ends.
+target_link_options(_core PRIVATE -Wl,-z,nodelete)
+set_target_properties(_core PROPERTIES PREFIX "" SUFFIX ".abi3.so")
+
+if(SKBUILD)
+  install(TARGETS _core LIBRARY DESTINATION treadle)
+else()
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                                         ${PROJECT_SOURCE_DIR}/python/treadle)
+endif()

@@ -1,0 +1,4 @@
+"""Settings that a program may assign."""
+
+quiet: bool = False
+"""Whether `init` prints nothing."""
