@@ -78,6 +78,7 @@ typedef struct tdi_cu_pool_props {
     X(cuModuleLoadData, (void **, const void *), "")                                               \
     X(cuModuleUnload, (void *), "")                                                                \
     X(cuModuleGetFunction, (void **, void *, const char *), "")                                    \
+    X(cuModuleGetGlobal, (void **, size_t *, void *, const char *), "_v2")                         \
     X(cuLaunchKernel,                                                                              \
       (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,       \
        void **, void **),                                                                          \

@@ -48,7 +48,8 @@ static td_status build(entry *fresh, const void *variant)
                                .headers = tdi_embedded_files,
                                .header_count = tdi_embedded_file_count,
                                .options = options,
-                               .option_count = TDI_COUNT_OF(options)};
+                               .option_count = TDI_COUNT_OF(options),
+                               .builds_quickly = true};
     td_status status = tdi_module_build(fresh->device, &source, &fresh->module);
     free(main_text);
     if (status == TD_OK) {

@@ -3,6 +3,7 @@
 #include "device/device.h"
 #include "device/driver.h"
 #include "jit/compile.h"
+#include "jit/emulate/emulate.h"
 
 #include <stdlib.h>
 
@@ -27,7 +28,10 @@ tdi_hash tdi_source_hash(tdi_hash hash, const tdi_source *source)
 td_status tdi_module_build(td_device *device, const tdi_source *source, tdi_module *out)
 {
     if (!tdi_is_gpu(device)) {
-        return tdi_fail(TD_UNSUPPORTED, "CUDA C needs a GPU");
+        tdi_emulated_module *emulated = NULL;
+        TDI_TRY(tdi_emulated_build(source, &emulated));
+        *out = (tdi_module){device, emulated};
+        return TD_OK;
     }
     tdi_blob image = {0};
     TDI_TRY(tdi_compile_for_gpu(source, device->arch, &image));
@@ -41,20 +45,45 @@ td_status tdi_module_build(td_device *device, const tdi_source *source, tdi_modu
 
 void tdi_module_free(tdi_module *module)
 {
-    if (module->handle != NULL) {
+    if (module->handle != NULL && tdi_is_gpu(module->device)) {
         TDI_CUDA_RESULT(module->device, cuModuleUnload, module->handle);
+    } else if (module->handle != NULL) {
+        tdi_emulated_free(module->handle);
     }
     *module = (tdi_module){0};
 }
 
+const char *tdi_module_warnings(const tdi_module *module)
+{
+    return tdi_is_gpu(module->device) ? "" : tdi_emulated_warnings(module->handle);
+}
+
 td_status tdi_module_kernel(const tdi_module *module, const char *name, tdi_kernel *out)
 {
+    if (!tdi_is_gpu(module->device)) {
+        tdi_emulated_kernel *emulated = NULL;
+        TDI_TRY(tdi_emulated_find_kernel(module->handle, name, &emulated));
+        out->handle = emulated;
+        return TD_OK;
+    }
     return TDI_CUDA(module->device, cuModuleGetFunction, &out->handle, module->handle, name);
+}
+
+td_status tdi_module_global(const tdi_module *module, const char *name, void **address,
+                            size_t *size)
+{
+    if (!tdi_is_gpu(module->device)) {
+        return tdi_emulated_find_global(module->handle, name, address, size);
+    }
+    return TDI_CUDA(module->device, cuModuleGetGlobal, address, size, module->handle, name);
 }
 
 td_status tdi_launch(tdi_kernel kernel, td_stream *stream, const tdi_launch_shape *shape,
                      void **arguments)
 {
+    if (!tdi_is_gpu(stream->device)) {
+        return tdi_emulated_launch(kernel.handle, shape, arguments);
+    }
     return TDI_CUDA(stream->device, cuLaunchKernel, kernel.handle, shape->grid[0], shape->grid[1],
                     shape->grid[2], shape->block[0], shape->block[1], shape->block[2],
                     shape->shared_bytes, stream->handle, arguments, NULL);

@@ -16,6 +16,7 @@ typedef struct tdi_source {
     int header_count;
     const char *const *options; /* NVRTC's */
     int option_count;
+    bool builds_quickly; /* on the CPU, a short build matters more than fast code */
 } tdi_source;
 
 typedef struct tdi_launch_shape {
@@ -26,12 +27,12 @@ typedef struct tdi_launch_shape {
 
 typedef struct tdi_module {
     td_device *device;
-    void *handle; /* a CUmodule */
+    void *handle; /* a CUmodule, or on the CPU a tdi_emulated_module */
 } tdi_module;
 
 /* Valid while its module is. */
 typedef struct tdi_kernel {
-    void *handle; /* a CUfunction */
+    void *handle; /* a CUfunction, or on the CPU a tdi_emulated_kernel */
 } tdi_kernel;
 
 /* Adds everything in `source` to a cache key. */
@@ -42,8 +43,15 @@ td_status tdi_module_build(td_device *device, const tdi_source *source, tdi_modu
 
 void tdi_module_free(tdi_module *module);
 
-/* Looks up a kernel with C linkage. */
+/* What a build for the CPU warned of, a line each, or "". Valid while the module is. */
+const char *tdi_module_warnings(const tdi_module *module);
+
+/* Looks up a kernel with C linkage; on the CPU, any kernel by its name in the source. */
 td_status tdi_module_kernel(const tdi_module *module, const char *name, tdi_kernel *out);
+
+/* Looks up a __device__ or __constant__ variable. `address` is in the device's memory. */
+td_status tdi_module_global(const tdi_module *module, const char *name, void **address,
+                            size_t *size);
 
 /* Queues a kernel on a stream of its device. `arguments` has the address of each parameter's value.
  * Nothing is checked against the kernel's declaration. */

@@ -1,0 +1,183 @@
+#include "jit/emulate/compiler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+void tdi_command_add(tdi_command *command, const char *prefix, const char *rest)
+{
+    tdi_text_append(&command->words, "%s%s%c", prefix, rest, '\0');
+    command->count++;
+}
+
+void tdi_command_add_words(tdi_command *command, const char *words)
+{
+    for (words += strspn(words, " "); *words != '\0'; words += strspn(words, " ")) {
+        const int length = (int)strcspn(words, " ");
+        tdi_text_append(&command->words, "%.*s%c", length, words, '\0');
+        command->count++;
+        words += length;
+    }
+}
+
+void tdi_command_add_all(tdi_command *command, const tdi_command *other)
+{
+    command->words.failed |= other->words.failed;
+    for (size_t at = 0; at < other->words.length; at += strlen(other->words.data + at) + 1) {
+        tdi_command_add(command, other->words.data + at, "");
+    }
+}
+
+typedef struct compiler {
+    tdi_path program;
+    const char *arguments; /* what follows the program in CXX, as in "zig c++" */
+    struct stat facts;
+} compiler;
+
+static bool try_program(const char *folder, int folder_length, const char *name, int name_length,
+                        compiler *out)
+{
+    snprintf(out->program.text, sizeof out->program.text, "%.*s%s%.*s", folder_length, folder,
+             folder_length > 0 ? "/" : "", name_length, name);
+    out->arguments = name + name_length;
+    return stat(out->program.text, &out->facts) == 0 && S_ISREG(out->facts.st_mode) &&
+           access(out->program.text, X_OK) == 0;
+}
+
+static td_status find_compiler(compiler *out)
+{
+    const char *setting = getenv("CXX");
+    const char *name = setting != NULL && *setting != '\0' ? setting : "c++";
+    const int length = (int)strcspn(name, " ");
+    if (memchr(name, '/', (size_t)length) != NULL) {
+        if (try_program("", 0, name, (int)strlen(name), out) ||
+            try_program("", 0, name, length, out)) {
+            return TD_OK;
+        }
+    } else {
+        const char *folders = getenv("PATH");
+        for (folders = folders != NULL ? folders : "/usr/bin:/bin"; *folders != '\0';) {
+            const int folder_length = (int)strcspn(folders, ":");
+            if (folder_length > 0 && try_program(folders, folder_length, name, length, out)) {
+                return TD_OK;
+            }
+            folders += folder_length + (folders[folder_length] == ':');
+        }
+    }
+    return tdi_fail(
+        TD_UNSUPPORTED,
+        "CUDA C on the CPU needs a C++ compiler, and '%s' was not found. Install g++ or "
+        "clang++, or name one in CXX",
+        name);
+}
+
+td_status tdi_compiler_identify(tdi_hash *hash)
+{
+    compiler found;
+    TDI_TRY(find_compiler(&found));
+    const int64_t facts[] = {found.facts.st_size, found.facts.st_mtime};
+    *hash = tdi_hash_string(tdi_hash_string(*hash, found.program.text), found.arguments);
+    *hash = tdi_hash_bytes(*hash, facts, sizeof facts);
+    return TD_OK;
+}
+
+/* Gives an errno value. */
+static int spawn(char **words, char **variables, const char *log, pid_t *child)
+{
+    posix_spawn_file_actions_t files;
+    int error = posix_spawn_file_actions_init(&files);
+    if (error != 0) {
+        return error;
+    }
+    if (posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0) != 0 ||
+        posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
+                                         0600) != 0 ||
+        posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO) != 0) {
+        error = ENOMEM;
+    } else {
+        error = posix_spawn(child, words[0], &files, NULL, words, variables);
+    }
+    posix_spawn_file_actions_destroy(&files);
+    return error;
+}
+
+/* Fills `words` with the command's, then NULL, then the environment. Gives the latter. */
+static char **list_words(const tdi_command *command, char **words)
+{
+    char *word = command->words.data;
+    for (int i = 0; i < command->count; i++, word += strlen(word) + 1) {
+        words[i] = word;
+    }
+    char **variables = words + command->count + 1;
+    char **next = variables;
+    for (char **variable = environ; variable != NULL && *variable != NULL; variable++) {
+        /* A sanitizer that this process preloads would fail the compiler for its leaks. */
+        if (strncmp(*variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0) {
+            *next++ = *variable;
+        }
+    }
+    return variables;
+}
+
+static td_status run(const tdi_command *command, const tdi_path *folder, int *outcome)
+{
+    size_t count = (size_t)command->count + 2;
+    for (char **variable = environ; variable != NULL && *variable != NULL; variable++) {
+        count++;
+    }
+    char **words = command->words.failed ? NULL : (char **)calloc(count, sizeof *words);
+    if (words == NULL) {
+        return tdi_no_memory();
+    }
+    pid_t child = 0;
+    const tdi_path log = tdi_folder_path(folder, "log");
+    const int error = spawn(words, list_words(command, words), log.text, &child);
+    free((void *)words);
+    if (error != 0) {
+        return tdi_fail(TD_UNSUPPORTED, "cannot start the C++ compiler %s: %s", command->words.data,
+                        strerror(error));
+    }
+    /* If the program ignores SIGCHLD the outcome is lost, and a failure shows as a missing file. */
+    while (waitpid(child, outcome, 0) < 0 && errno == EINTR) {
+    }
+    return TD_OK;
+}
+
+td_status tdi_compiler_run(tdi_command *arguments, const tdi_path *folder, tdi_text *log)
+{
+    compiler found;
+    tdi_command command = {0};
+    tdi_blob output = {0};
+    int outcome = 0;
+    td_status status = find_compiler(&found);
+    if (status != TD_OK) {
+        goto done;
+    }
+    tdi_command_add(&command, found.program.text, "");
+    tdi_command_add_words(&command, found.arguments);
+    tdi_command_add_all(&command, arguments);
+    status = run(&command, folder, &outcome);
+    if (status == TD_OK) {
+        status = tdi_folder_read(folder, "log", &output);
+    }
+    if (status != TD_OK) {
+        goto done;
+    }
+    tdi_text_append(log, "%s", output.data);
+    if (outcome != 0) {
+        status = output.size > 0 ? tdi_fail(TD_COMPILE_FAILED, "%s", output.data)
+                                 : tdi_fail(TD_COMPILE_FAILED, "%s failed, and printed nothing",
+                                            found.program.text);
+    }
+done:
+    free(output.data);
+    tdi_text_discard(&command.words);
+    tdi_text_discard(&arguments->words);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* ASan's interface, or nothing if the library is built without it. */
+#ifndef TDI_JIT_EMULATE_SANITIZE_H
+#define TDI_JIT_EMULATE_SANITIZE_H
+
+#if defined(__SANITIZE_ADDRESS__)
+#define TDI_SANITIZED 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define TDI_SANITIZED 1
+#endif
+#endif
+
+#ifdef TDI_SANITIZED
+#include <sanitizer/asan_interface.h>
+#else
+#define TDI_SANITIZED 0
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
+#endif
+
+#endif

@@ -1,0 +1,41 @@
+/* Turns preprocessed CUDA C into C++, by the few edits that macros cannot make. */
+#ifndef TDI_JIT_EMULATE_TRANSLATE_H
+#define TDI_JIT_EMULATE_TRANSLATE_H
+
+#include "jit/emulate/outline.h"
+
+/* The word between the prelude and the user's text. */
+#define TDI_PRELUDE_END "__tdi_end_of_prelude"
+
+/* Appends C++ to `out`, and lines about doubtful code to `warnings`. With `vectorise`, it spends
+ * compile time on loops that can be vectorised. */
+td_status tdi_translate(tdi_tokens *tokens, bool vectorise, tdi_text *out, tdi_text *warnings);
+
+/* What the steps of a translation share. */
+typedef struct tdi_translation {
+    tdi_tokens *tokens;
+    int source_begin; /* the user's first token */
+    tdi_outline prelude;
+    tdi_outline source;
+    tdi_arena arena;
+    bool counts_threads; /* the source reads the prelude's global_x */
+    tdi_text exports;    /* what follows the source */
+} tdi_translation;
+
+/* Refuses what only a GPU can run. */
+td_status tdi_refuse_gpu_features(const tdi_translation *translation);
+
+/* Lets the compiler vectorise over the usual ways to spell and to test a thread's place in the
+ * grid. */
+void tdi_count_threads(tdi_translation *translation);
+
+/* Keeps a warp's lanes in step around stores to volatile memory, and warns of them. */
+td_status tdi_keep_warps_in_step(tdi_translation *translation, tdi_text *warnings);
+
+/* Describes each kernel and global variable after its definition, and lists them in `exports`. */
+td_status tdi_export_names(tdi_translation *translation);
+
+/* Drops the prelude's functions that the source cannot reach: they are most of a small build. */
+void tdi_prune_prelude(tdi_translation *translation);
+
+#endif
