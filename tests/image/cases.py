@@ -1,0 +1,206 @@
+"""The one list of operator calls behind the parity, stride, batch and ragged tests.
+
+To cover a new operator, add its function to reference.py and its cases here.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import treadle.cv as cv
+from treadle.cv import Border, ColorConversion, Interp
+
+from .samples import value_range
+
+BYTES = ("uint8",)
+GEOMETRY = (*BYTES, "uint16", "int16", "float16", "float32")
+FILTER = (*GEOMETRY, "int32")
+NUMBERS = (*FILTER, "int8", "float64")
+COPIED = (*NUMBERS, "uint32", "int64", "uint64", "complex64", "bool")
+GREY = (*BYTES, "uint16", "float16", "float32")
+
+# Width, height: single pixels and lines, odd and even sides, and several GPU tiles each way.
+SIZES = [(1, 1), (2, 3), (7, 1), (1, 9), (16, 16), (37, 22), (48, 36), (531, 141)]
+
+
+class Source(NamedTuple):
+    width: int
+    height: int
+    channels: int
+    dtype: str
+
+    @property
+    def span(self):
+        low, high = value_range(self.dtype)
+        return high - low
+
+    def scaled(self, x, y):
+        return max(round(self.width * x), 1), max(round(self.height * y), 1)
+
+
+@dataclass(frozen=True)
+class Case:
+    """An operator's arguments. One that is a function of the `Source` may differ between images.
+
+    The first type and channel count are the case's usual format. A `core` case has a code path of
+    its own: it is run in every type, and with every kind of stride, on devices that compile too.
+    """
+
+    op: str
+    label: str
+    arguments: dict[str, object | Callable[[Source], object]]
+    dtypes: tuple[str, ...]
+    channels: tuple[int, ...] = (3, 1, 4, 2)
+    core: bool = False
+
+    @property
+    def name(self):
+        return f"{self.op}-{self.label}"
+
+    def source(self, size):
+        return Source(*size, self.channels[0], self.dtypes[0])
+
+    def params(self, source):
+        return {
+            name: value(source) if callable(value) else value
+            for name, value in self.arguments.items()
+        }
+
+
+def resize_cases():
+    for interp in (Interp.NEAREST, Interp.NEAREST_FLOOR, Interp.LINEAR, Interp.CUBIC, Interp.AREA):
+        factors = {"down": (0.61, 0.43), "up": (1.37, 1.9), "mixed": (0.3, 1.2), "half": (0.5, 0.5)}
+        for label, (x, y) in factors.items():
+            yield Case(
+                "resize",
+                f"{interp.name.lower()}-{label}",
+                {"size": lambda source, x=x, y=y: source.scaled(x, y), "interp": interp},
+                GEOMETRY,
+                core=label == "down" and interp != Interp.NEAREST_FLOOR,
+            )
+
+
+def gaussian(label, kernel_size, sigma, border, dtypes=FILTER, core=False):
+    arguments = {"kernel_size": kernel_size, "sigma": sigma, "border": border}
+    return Case("gaussian", label, arguments, dtypes, core=core)
+
+
+def bilateral(label, diameter, sigma_space, border, dtypes=FILTER, core=False):
+    arguments = {
+        "diameter": diameter,
+        "sigma_color": lambda source: source.span * (0.2 + 0.05 * (source.width % 4)),
+        "sigma_space": sigma_space,
+        "border": border,
+    }
+    return Case("bilateral_filter", label, arguments, dtypes, core=core)
+
+
+def filter_cases():
+    yield gaussian("5", (5, 5), (1.1, 1.1), Border.REFLECT101, core=True)
+    yield gaussian("9", (9, 9), (1.7, 1.7), Border.REFLECT)
+    yield gaussian("3-no-sigma", (3, 3), (0.0, 0.0), Border.REPLICATE)
+    yield gaussian("7x1", (7, 1), (2.0, 0.0), Border.CONSTANT)
+    yield gaussian("1x1", (1, 1), (1.0, 1.0), Border.CONSTANT)
+    yield gaussian("narrow", (9, 9), (0.1, 0.5), Border.WRAP)
+    yield gaussian("no-size", (0, 0), lambda s: (0.6 + s.width % 3, 1.3), Border.REFLECT101)
+    yield gaussian("31x45", (31, 45), (6.0, 0.0), Border.REFLECT, core=True)
+    yield bilateral("5", 5, 1.5, Border.REFLECT101, core=True)
+    yield bilateral("9", 9, 20.0, Border.CONSTANT, BYTES)
+    yield bilateral("1", 1, 3.0, Border.WRAP)
+    yield bilateral("no-diameter", 0, lambda s: 0.7 + s.height % 2, Border.REPLICATE, BYTES)
+    yield bilateral("no-sigma", 5, 0.0, Border.REFLECT)
+
+
+def color_cases():
+    for code in map(ColorConversion, range(12)):
+        channels = {"GRAY": 1, "BGR": 3, "RGB": 3}.get(code.name.split("2")[0], 4)
+        dtypes = GREY if code.name.endswith("2GRAY") else NUMBERS
+        core = code in (ColorConversion.BGR2RGBA, ColorConversion.BGR2RGB, ColorConversion.BGR2GRAY)
+        yield Case("cvtcolor", code.name.lower(), {"code": code}, dtypes, (channels,), core)
+
+
+def convert_cases():
+    for dtype in NUMBERS:
+        low, high = value_range(dtype)
+        yield Case("convertto", dtype, {"dtype": np.dtype(dtype)}, NUMBERS)
+        scaled = {
+            "dtype": np.dtype(dtype),
+            # A little too much for the result's range, so that some values saturate.
+            "scale": lambda source, span=high - low: float(np.float32(1.1 * span / source.span)),
+            "offset": 0.375,
+        }
+        yield Case("convertto", f"{dtype}-scaled", scaled, NUMBERS, core=dtype == "float32")
+
+
+def normalize_cases():
+    def base(source):
+        return [source.span * share for share in (0.1, -0.05, 0.2, 0.0)[: source.channels]]
+
+    def scale(source):
+        return [0.7, 1.3, -0.9, 2.1][: source.channels]
+
+    yield Case("normalize", "channels", {"base": base, "scale": scale}, NUMBERS, core=True)
+    deviation = {
+        "base": 0.25,
+        "scale": scale,
+        "flags": cv.NormalizeFlags.SCALE_IS_STDDEV,
+        "globalscale": 0.8,
+        "globalshift": 0.3,
+        "epsilon": 0.01,
+    }
+    yield Case("normalize", "deviation", deviation, ("float32", *BYTES, "float16"))
+
+
+def index_cases():
+    def rect(source):
+        return source.width // 5, source.height // 3, *source.scaled(0.7, 0.6)
+
+    for label, code in {"vertical": 0, "horizontal": 1, "both": -1}.items():
+        yield Case("flip", label, {"flipCode": code}, COPIED, core=code == 1)
+    yield Case("flip", "varied", {"flipCode": lambda source: source.width % 3 - 1}, BYTES)
+    yield Case("center_crop", "part", {"crop_size": lambda s: s.scaled(0.7, 0.55)}, COPIED)
+    yield Case("center_crop", "whole", {"crop_size": lambda s: s.scaled(1, 1)}, BYTES)
+    yield Case("customcrop", "part", {"rect": rect}, COPIED, core=True)
+    yield Case("reformat", "planar", {"layout": "NCHW"}, COPIED, core=True)
+    yield Case("reformat", "same", {"layout": "NHWC"}, BYTES)
+
+
+CASES = [
+    *resize_cases(),
+    *filter_cases(),
+    *color_cases(),
+    *convert_cases(),
+    *normalize_cases(),
+    *index_cases(),
+]
+CORE_CASES = [case for case in CASES if case.core]
+
+
+def case_params(cases=CASES):
+    """For `parametrize("case", ...)`."""
+    return [
+        pytest.param(case, id=case.name, marks=() if case.core else pytest.mark.exhaustive)
+        for case in cases
+    ]
+
+
+def format_params():
+    """For `parametrize("case, dtype, channels", ...)`: every case in every format.
+
+    Those not marked `exhaustive` hold each case's usual format and, for a core case, every channel
+    count and every type at least once.
+    """
+    params = []
+    for number, case in enumerate(CASES):
+        for rank, dtype in enumerate(case.dtypes):
+            turn = case.channels[(number + rank) % len(case.channels) if rank else 0]
+            for channels in case.channels:
+                covering = (rank == 0, channels == turn)
+                needed = any(covering) if case.core else all(covering)
+                marks = () if needed else pytest.mark.exhaustive
+                name = f"{case.name}-{dtype}x{channels}"
+                params.append(pytest.param(case, dtype, channels, id=name, marks=marks))
+    return params

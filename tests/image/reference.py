@@ -1,0 +1,165 @@
+"""What each operator should give for one HWC image, and how closely.
+
+The answer is OpenCV's, or a float64 model's where OpenCV lacks the operator or the type.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+import treadle.cv as cv
+
+from .samples import value_range
+
+cv2.ipp.setUseIPP(False)
+cv2.setNumThreads(1)
+
+
+class Expected(NamedTuple):
+    pixels: np.ndarray
+    levels: int = 0  # allowed in an integer result
+    relative: float = 0.0  # allowed, as a share of the largest magnitude
+
+
+# A float32 sum of a few dozen terms, each rounded to 2^-24.
+FLOAT32_SUM = 1e-6
+
+OPENCV_INTERP = {
+    cv.Interp.NEAREST: cv2.INTER_NEAREST_EXACT,
+    cv.Interp.NEAREST_FLOOR: cv2.INTER_NEAREST,
+    cv.Interp.LINEAR: cv2.INTER_LINEAR,
+    cv.Interp.CUBIC: cv2.INTER_CUBIC,
+    cv.Interp.AREA: cv2.INTER_AREA,
+}
+
+
+def saturate(values, dtype):
+    if np.dtype(dtype).kind == "f":
+        with np.errstate(over="ignore"):
+            return values.astype(dtype)
+    numbers = np.nan_to_num(values.astype(np.float64), nan=0.0)
+    return np.clip(np.rint(numbers), *value_range(dtype)).astype(dtype)
+
+
+def as_hwc(image):
+    return image.reshape(*image.shape[:2], -1)
+
+
+def pad(image, x, y, border):
+    mode = ["constant", "edge", "symmetric", "wrap", "reflect"][int(border)]
+    return np.pad(image, ((y, y), (x, x), (0, 0)), mode)
+
+
+def nearest_indices(source, target):
+    """OpenCV 5's INTER_NEAREST_EXACT, for machines that have an older version."""
+    steps = np.full(target, source / target)
+    steps[0] /= 2
+    return np.minimum(np.cumsum(steps).astype(int), source - 1)
+
+
+def resize(image, size, interp=cv.Interp.LINEAR):
+    if interp == cv.Interp.NEAREST and cv2.getVersionMajor() < 5:
+        rows = nearest_indices(image.shape[0], size[1])
+        return Expected(image[rows][:, nearest_indices(image.shape[1], size[0])])
+    widened = image.astype(np.float32) if image.dtype == np.float16 else image
+    resized = cv2.resize(widened, size, interpolation=OPENCV_INTERP[interp])
+    pixels = as_hwc(resized).astype(image.dtype)
+    if interp in (cv.Interp.NEAREST, cv.Interp.NEAREST_FLOOR):
+        return Expected(pixels)
+    if image.dtype == np.uint8:
+        return Expected(pixels, levels=int(interp == cv.Interp.CUBIC))
+    return Expected(pixels, 1, FLOAT32_SUM)
+
+
+def gaussian(image, kernel_size, sigma, border=cv.Border.CONSTANT):
+    def blur(pixels, mode):
+        return as_hwc(cv2.GaussianBlur(pixels, kernel_size, sigma[0], None, sigma[1], mode))
+
+    widened = image if image.dtype.kind == "u" else image.astype(np.float64)
+    if border == cv.Border.WRAP:  # OpenCV's filters refuse it
+        margin = max(*kernel_size, int(8 * max(sigma)) + 2) // 2 + 1
+        blurred = blur(pad(widened, margin, margin, border), cv2.BORDER_REPLICATE)
+        blurred = blurred[margin:-margin, margin:-margin]
+    else:
+        blurred = blur(widened, int(border))
+    if image.dtype == np.uint8:
+        return Expected(blurred)
+    return Expected(saturate(blurred, image.dtype), 1, FLOAT32_SUM)
+
+
+def bilateral_filter(image, diameter, sigma_color, sigma_space, border=cv.Border.CONSTANT):
+    if min(sigma_color, sigma_space) <= 1e-6:
+        return Expected(image)
+    height, width, channels = image.shape
+    if image.dtype == np.uint8 and channels in (1, 3):
+        pixels = cv2.bilateralFilter(image, diameter, sigma_color, sigma_space, None, int(border))
+        return Expected(as_hwc(pixels), levels=1)
+    radius = max(diameter // 2 if diameter > 0 else round(1.5 * sigma_space), 1)
+    centre = image.astype(np.float64)
+    padded = pad(centre, radius, radius, border)
+    total, weights = np.zeros_like(centre), np.zeros((height, width, 1))
+    for y, x in np.ndindex(2 * radius + 1, 2 * radius + 1):
+        squared_offset = (x - radius) ** 2 + (y - radius) ** 2
+        if squared_offset <= radius**2:
+            other = padded[y : y + height, x : x + width]
+            distance = np.abs(other - centre) @ np.ones((channels, 1))
+            weight = np.exp(-(squared_offset / sigma_space**2 + (distance / sigma_color) ** 2) / 2)
+            total += weight * other
+            weights += weight
+    # Each weight also carries the error of its exponent and of the exponential.
+    return Expected(saturate(total / weights, image.dtype), 1, 4 * FLOAT32_SUM)
+
+
+def customcrop(image, rect):
+    x, y, width, height = rect
+    return Expected(image[y : y + height, x : x + width])
+
+
+def center_crop(image, crop_size):
+    width, height = crop_size
+    corner = (image.shape[1] - width) // 2, (image.shape[0] - height) // 2
+    return customcrop(image, (*corner, width, height))
+
+
+def flip(image, flipCode):
+    return Expected(np.flip(image, (0, 1) if flipCode < 0 else min(flipCode, 1)))
+
+
+def reformat(image, layout):
+    return Expected(image)
+
+
+def cvtcolor(image, code):
+    if "2GRAY" in code.name:
+        widened = image.astype(np.float32) if image.dtype.kind == "f" else image
+        grey = as_hwc(cv2.cvtColor(widened, int(code))).astype(image.dtype)
+        return Expected(grey, relative=FLOAT32_SUM if image.dtype.kind == "f" else 0.0)
+    # OpenCV reorders few types, so it is asked only where each channel goes; 255 is added alpha.
+    labels = np.arange(image.shape[2], dtype=np.uint8).reshape(1, 1, -1)
+    order = np.minimum(cv2.cvtColor(labels, int(code)).ravel(), image.shape[2])
+    opaque = np.full_like(image[..., :1], value_range(image.dtype)[1])
+    return Expected(np.concatenate([image, opaque], axis=2)[..., order])
+
+
+def convertto(image, dtype, scale=1.0, offset=0.0):
+    values = image.astype(np.float64) * scale + offset
+    if dtype == np.dtype(np.float16):  # as in OpenCV, by way of float32
+        values = values.astype(np.float32)
+    pixels = saturate(values, dtype)
+    if (scale, offset) == (1, 0):
+        return Expected(pixels)
+    return Expected(pixels, 1, 1e-15 if pixels.dtype == np.float64 else FLOAT32_SUM)
+
+
+def normalize(image, base, scale, flags=None, globalscale=1.0, globalshift=0.0, epsilon=0.0):
+    """The documented float32 formula, which NumPy rounds step by step in the same way."""
+    base, factor = np.asarray(base, np.float32), np.asarray(scale, np.float32)
+    if flags:
+        factor = 1 / np.sqrt(factor * factor + np.float32(epsilon))
+    scaled = (image.astype(np.float32) - base) * factor * np.float32(globalscale)
+    return Expected(saturate(scaled + np.float32(globalshift), image.dtype))
+
+
+def expect(op, image, params):
+    return globals()[op](np.ascontiguousarray(image), **params)
