@@ -1,0 +1,51 @@
+/* What the stand-in driver's files share. It serves one thread at a time. */
+#ifndef TREADLE_TESTS_STAND_IN_INTERNAL_H
+#define TREADLE_TESTS_STAND_IN_INTERNAL_H
+
+#include "device/driver.h"
+#include "stand_in.h"
+
+/* Each function gets the signature and the versioned name that Treadle looks for. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator cannot be put in parentheses. */
+#define DECLARE(name, parameters, suffix) STAND_IN_EXPORT int name parameters __asm__(#name suffix);
+TDI_DRIVER_FUNCTIONS(DECLARE)
+
+enum {
+    MAX_GPUS = 4,
+    MAX_STREAMS = 64
+};
+enum {
+    INVALID_VALUE = 1,
+    INVALID_CONTEXT = 201,
+    INVALID_HANDLE = 400
+};
+
+/* Returns from a driver function that has no context, or a spoilt one. */
+#define REQUIRE_CONTEXT()                                                                          \
+    do {                                                                                           \
+        if (current_gpu() < 0 || stand_in.sticky_error != 0) {                                     \
+            return current_gpu() < 0 ? INVALID_CONTEXT : stand_in.sticky_error;                    \
+        }                                                                                          \
+    } while (0)
+
+/* One piece of queued work: the `number`th of a stream. Zeros are no work. */
+typedef struct work {
+    int stream;
+    int64_t number;
+} work;
+
+STAND_IN_EXPORT extern stand_in_state stand_in;
+
+/* The GPU whose context is current, or -1. */
+int current_gpu(void);
+
+int64_t memory_per_gpu(void);
+
+work queue_work(void *stream);
+
+/* Whether the latest work on the stream of `later` is known to start after `earlier` has ended. */
+bool is_ordered(work earlier, work later);
+
+bool stream_follows(void *stream, void *other);
+
+#endif
