@@ -1,15 +1,70 @@
+# Each target installs what it needs into $(VENV), from the dependency groups in pyproject.toml.
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(abspath $(VENV))/bin
+ARGS ?=
 
-.PHONY: build
+BIN := $(abspath $(VENV))/bin
+RUN := PYTHONPATH=$(CURDIR)/python $(BIN)/python
+CONFIGURE := $(BIN)/cmake -S . -G Ninja -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja -DTREADLE_TESTS=ON
+CTEST := $(BIN)/ctest --output-on-failure --no-tests=error --parallel 2 --test-dir
+C_FILES = $(shell find include src python/ext tests examples -regex '.*\.\(c\|h\|cu\|cuh\|cc\|hpp\)')
+
+needs = $(addprefix $(VENV)/.has-,$(1))
+
+.PHONY: build configure demo test test-c test-python test-sanitized bench lint format clean
 
 # Leaves the extension in python/treadle/, so that PYTHONPATH=python finds the package.
-build: $(BIN)/python
-	$(BIN)/cmake -S . -B build -G Ninja -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja \
-	    -DPython_EXECUTABLE=$(BIN)/python -DTREADLE_PYTHON=ON -DTREADLE_TESTS=ON
+build: configure
 	$(BIN)/cmake --build build
+
+configure: $(call needs,build)
+	$(CONFIGURE) -B build -DPython_EXECUTABLE=$(BIN)/python -DTREADLE_PYTHON=ON
+
+demo: build $(call needs,demo nvrtc)
+	$(RUN) examples/photo_chain.py $(ARGS)
+
+test: test-c test-python
+
+test-c: build
+	$(CTEST) build
+
+test-python: build $(call needs,test nvrtc)
+	$(RUN) -m pytest -n auto $(ARGS)
+
+test-sanitized: $(call needs,build)
+	$(CONFIGURE) -B build/sanitized -DTREADLE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
+	$(BIN)/cmake --build build/sanitized
+	$(CTEST) build/sanitized
+
+bench: build $(call needs,bench nvrtc)
+	$(RUN) -m bench $(ARGS)
+
+lint: configure $(call needs,lint)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	@$(BIN)/clang-format --dry-run -Werror $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -n 4 $(BIN)/clang-tidy --quiet -p build
+
+format: $(call needs,lint)
+	$(BIN)/ruff format .
+	@$(BIN)/clang-format -i $(C_FILES)
+
+clean:
+	rm -rf build python/treadle/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install cmake ninja numpy pillow tqdm
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet 'pip>=25.1'
+	$(BIN)/pip install --quiet --group $*
+	@touch $@
+
+# The NVRTC that suits the NVIDIA driver, if there is one.
+$(VENV)/.has-nvrtc: | $(BIN)/python
+	@case "$$(nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: *\([0-9]*\).*/\1/p')" in \
+	    '') ;; \
+	    12) $(BIN)/pip install --quiet nvidia-cuda-nvrtc-cu12 && touch $@ ;; \
+	    *) $(BIN)/pip install --quiet 'nvidia-cuda-nvrtc>=13,<14' && touch $@ ;; \
+	esac
