@@ -146,6 +146,13 @@ int cuModuleGetFunction(void **function, void *module, const char *name)
     return name[0] != '\0' ? 0 : INVALID_VALUE;
 }
 
+/* Modules here hold no variables. */
+int cuModuleGetGlobal(void **address, size_t *size, void *module, const char *name)
+{
+    (void)address, (void)size, (void)module, (void)name;
+    return NOT_FOUND;
+}
+
 int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    void *stream, void **arguments, void **extra)

@@ -17,7 +17,8 @@ enum {
 enum {
     INVALID_VALUE = 1,
     INVALID_CONTEXT = 201,
-    INVALID_HANDLE = 400
+    INVALID_HANDLE = 400,
+    NOT_FOUND = 500
 };
 
 /* Returns from a driver function that has no context, or a spoilt one. */
