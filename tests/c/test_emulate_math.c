@@ -56,7 +56,6 @@
     X(__saturatef(x), clamp(x, 0, 1))                                                              \
     X(fminf(x, y), fmin(x, y))                                                                     \
     X(max(x, y), fmax(x, y))                                                                       \
-    X(max(x, 2), fmax(x, 2))                                                                       \
     X(abs(x), fabs(x))                                                                             \
     X(std::sqrt(x), sqrt(x))                                                                       \
     X(rsqrtf(x), 1 / sqrt(x))                                                                      \

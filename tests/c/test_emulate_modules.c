@@ -51,6 +51,19 @@ static const char declarations[] =
         atomicAdd(&state.a, 1);
     }
 
+    struct Shape { __device__ virtual int sides() const = 0; };
+    struct Square : Shape { __device__ int sides() const override { return 4; } };
+    struct Cell { int value; __device__ Cell() {} __device__ ~Cell() {} };
+    __device__ Cell kept;
+    __device__ int count_sides(const Shape &shape) { return shape.sides(); }
+    __device__ int (*counter)(const Shape &) = count_sides;
+    __global__ void classes(int *out)
+    {
+        __shared__ Cell cell;
+        kept.value = cell.value = counter(Square());
+        *out = kept.value + cell.value;
+    }
+
     __global__ void speak(int x) { printf("thread %d says %.1f %s\n", threadIdx.x, x / 2.0f, "};"); }
     __global__ void trap() { __trap(); }
 );
@@ -78,6 +91,7 @@ static void test_kernel_names(const tdi_module *module)
     CHECK(first_result(module, "declared_first") == 1);
     CHECK(first_result(module, "outer::inner") == 64);
     CHECK(first_result(module, "generic<int,5>") == 5);
+    CHECK(first_result(module, "classes") == 8);
     tdi_kernel kernel;
     CHECK_FAILS(tdi_module_kernel(module, "generic", &kernel), TD_INVALID,
                 "no kernel named 'generic'");

@@ -144,7 +144,7 @@ static void test_votes(const tdi_module *module)
                                        (unsigned)(-4 * 26),
                                        UINT32_MAX,
                                        alive ^ 64,
-                                       2 ^ 31,
+                                       0x2 ^ 0x1f,
                                        lane < 10 ? 0x3ff & alive : 0};
         CHECK((alive >> lane & 1) == 0 || memcmp(out[t], expected, sizeof expected) == 0);
     }

@@ -234,7 +234,7 @@ static td_status build_and_store(build *b, tdi_hash key, tdi_blob *out)
 
 static td_status make_key(const tdi_source *source, tdi_hash *out)
 {
-    const int settings[] = {TDI_SANITIZED, (int)tdi_host_isa(), source->builds_quickly};
+    const char settings[] = {TDI_SANITIZED, (char)tdi_host_isa(), source->builds_quickly};
     tdi_hash key = tdi_hash_string(TDI_HASH_START, "cpu " TD_VERSION);
     key = tdi_hash_string(key, td_device_name(td_cpu()));
     key = tdi_source_hash(tdi_hash_bytes(key, settings, sizeof settings), source);

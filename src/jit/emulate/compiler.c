@@ -61,13 +61,14 @@ static td_status find_compiler(compiler *out)
             return TD_OK;
         }
     } else {
-        const char *folders = getenv("PATH");
-        for (folders = folders != NULL ? folders : "/usr/bin:/bin"; *folders != '\0';) {
-            const int folder_length = (int)strcspn(folders, ":");
-            if (folder_length > 0 && try_program(folders, folder_length, name, length, out)) {
+        const char *path = getenv("PATH");
+        for (const char *folder = path != NULL ? path : "/usr/bin:/bin"; folder != NULL;) {
+            const char *colon = strchr(folder, ':');
+            const int folder_length = (int)strcspn(folder, ":");
+            if (folder_length > 0 && try_program(folder, folder_length, name, length, out)) {
                 return TD_OK;
             }
-            folders += folder_length + (folders[folder_length] == ':');
+            folder = colon != NULL ? colon + 1 : NULL;
         }
     }
     return tdi_fail(
@@ -107,37 +108,38 @@ static int spawn(char **words, char **variables, const char *log, pid_t *child)
     return error;
 }
 
-/* Fills `words` with the command's, then NULL, then the environment. Gives the latter. */
-static char **list_words(const tdi_command *command, char **words)
+static size_t count_variables(void)
 {
-    char *word = command->words.data;
-    for (int i = 0; i < command->count; i++, word += strlen(word) + 1) {
-        words[i] = word;
+    size_t count = 0;
+    while (environ != NULL && environ[count] != NULL) {
+        count++;
     }
-    char **variables = words + command->count + 1;
-    char **next = variables;
-    for (char **variable = environ; variable != NULL && *variable != NULL; variable++) {
-        /* A sanitizer that this process preloads would fail the compiler for its leaks. */
-        if (strncmp(*variable, "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0) {
-            *next++ = *variable;
-        }
-    }
-    return variables;
+    return count;
 }
 
 static td_status run(const tdi_command *command, const tdi_path *folder, int *outcome)
 {
-    size_t count = (size_t)command->count + 2;
-    for (char **variable = environ; variable != NULL && *variable != NULL; variable++) {
-        count++;
-    }
-    char **words = command->words.failed ? NULL : (char **)calloc(count, sizeof *words);
-    if (words == NULL) {
+    const size_t variable_count = count_variables();
+    char *word = command->words.failed ? NULL : command->words.data;
+    /* The words, then the environment, each ended by NULL. */
+    char **words = (char **)calloc((size_t)command->count + variable_count + 2, sizeof *words);
+    if (word == NULL || command->count < 1 || words == NULL) {
+        free((void *)words);
         return tdi_no_memory();
+    }
+    for (int i = 0; i < command->count; i++, word += strlen(word) + 1) {
+        words[i] = word;
+    }
+    char **variables = words + command->count + 1;
+    for (size_t i = 0, kept = 0; i < variable_count; i++) {
+        /* A sanitizer that this process preloads would fail the compiler for its leaks. */
+        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0) {
+            variables[kept++] = environ[i];
+        }
     }
     pid_t child = 0;
     const tdi_path log = tdi_folder_path(folder, "log");
-    const int error = spawn(words, list_words(command, words), log.text, &child);
+    const int error = spawn(words, variables, log.text, &child);
     free((void *)words);
     if (error != 0) {
         return tdi_fail(TD_UNSUPPORTED, "cannot start the C++ compiler %s: %s", command->words.data,

@@ -51,31 +51,38 @@ static void describe_kernel(const tdi_translation *translation, const tdi_declar
     tdi_text_append(list, "&%s__tdi_kernel_%d, ", kernel->scope, kernel->name);
 }
 
+/* The name in the declarator that starts at `begin`, or -1 if it is inside brackets. */
+static int variable_name(const tdi_tokens *tokens, int begin, int end)
+{
+    int name = -1;
+    for (int i = begin; i < end && !tdi_token_in(tokens, i, "[ = ; , {");) {
+        const int next = tdi_skip_group(tokens, i);
+        if (!tdi_token_in(tokens, i, "__attribute__ alignas")) {
+            const bool is_other = tdi_token_in(tokens, i - 1, "struct class union enum ::") ||
+                                  tdi_token_in(tokens, i, "struct class union enum");
+            name = tokens->items[i].is_word && !is_other ? i : -1;
+        }
+        i = next;
+    }
+    return name;
+}
+
 static void describe_globals(const tdi_tokens *tokens, const tdi_declaration *declaration,
                              tdi_text *out, tdi_text *list)
 {
-    for (int i = declaration->begin; i < declaration->end; i = tdi_skip_group(tokens, i)) {
-        int next = i + 1;
-        while (tdi_token_in(tokens, next, "__attribute__ alignas")) {
-            next = tdi_skip_group(tokens, next);
+    for (int i = declaration->begin; i < declaration->end; i++) {
+        const int name = variable_name(tokens, i, declaration->end);
+        if (name >= 0) {
+            tdi_text_append(out,
+                            " static constexpr tdi_emulated_global __tdi_global_%d = "
+                            "__tdi::describe_global(",
+                            name);
+            spell_name(tokens, declaration->scope, name, name + 1, out);
+            tdi_text_append(out, ", %.*s);", tokens->items[name].length, tokens->items[name].text);
+            tdi_text_append(list, "&%s__tdi_global_%d, ", declaration->scope, name);
         }
-        if (!tokens->items[i].is_word || !tdi_token_in(tokens, next, "[ = ; , {") ||
-            tdi_token_in(tokens, i - 1, "struct class union enum ::") ||
-            tdi_token_in(tokens, i, "struct class union enum")) {
-            continue;
-        }
-        tdi_text_append(out,
-                        " static constexpr tdi_emulated_global __tdi_global_%d = "
-                        "__tdi::describe_global(",
-                        i);
-        spell_name(tokens, declaration->scope, i, i + 1, out);
-        tdi_text_append(out, ", %.*s);", tokens->items[i].length, tokens->items[i].text);
-        tdi_text_append(list, "&%s__tdi_global_%d, ", declaration->scope, i);
-        while (i < declaration->end - 1 && !tdi_token_in(tokens, i, ",")) {
+        while (i < declaration->end && !tdi_token_in(tokens, i, ",")) {
             i = tdi_skip_group(tokens, i);
-        }
-        if (i >= declaration->end) {
-            return;
         }
     }
 }
@@ -113,7 +120,7 @@ td_status tdi_export_names(tdi_translation *translation)
             continue;
         }
         tokens->items[d->end - 1].suffix = tdi_keep_text(&translation->arena, &description);
-        failed |= tokens->items[d->end - 1].suffix == NULL;
+        failed = failed || tokens->items[d->end - 1].suffix == NULL;
     }
     failed |= globals.failed;
     tdi_text_append(kernels,

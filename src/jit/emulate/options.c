@@ -21,7 +21,7 @@ static const char *value_of(reader *from, const char *brief, const char *full)
     }
     const char *value = option + strlen(name);
     if (*value == '\0' && from->index + 1 < from->source->option_count) {
-        return from->source->options[++from->index];
+        value = from->source->options[++from->index];
     }
     return value + strspn(value, "= ");
 }

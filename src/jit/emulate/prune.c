@@ -35,9 +35,12 @@ static int optional_name(const tdi_tokens *tokens, const tdi_declaration *declar
         declaration->end == declaration->begin + 4) {
         return declaration->begin + 2;
     }
-    /* Edits call these without their names being among the tokens. */
-    const bool stays = declaration->parameters < 0 ||
-                       tdi_token_in(tokens, declaration->name, "operator in_step describe_global");
+    /* Edits and the compiler call these without their names being among the tokens. */
+    const bool stays =
+        declaration->parameters < 0 ||
+        tdi_token_in(
+            tokens, declaration->name,
+            "operator in_step describe_global __cxa_atexit __cxa_thread_atexit __cxa_pure_virtual");
     return stays ? -1 : declaration->name;
 }
 

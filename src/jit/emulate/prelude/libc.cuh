@@ -106,6 +106,26 @@ inline void operator delete[](void *memory) noexcept
     free(memory);
 }
 
+/* CUDA allows only empty destructors for its variables, so none needs to be registered. */
+extern "C" {
+__attribute__((visibility("hidden"))) void *__dso_handle;
+
+int __cxa_atexit(void (*)(void *), void *, void *) noexcept
+{
+    return 0;
+}
+
+int __cxa_thread_atexit(void (*)(void *), void *, void *) noexcept
+{
+    return 0;
+}
+
+void __cxa_pure_virtual()
+{
+    __builtin_trap();
+}
+}
+
 namespace std {
 using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::ptrdiff_t, ::size_t;
 using ::memcpy, ::memset, ::printf;

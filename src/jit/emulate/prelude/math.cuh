@@ -51,8 +51,6 @@ struct only_float<float> {
     }                                                                                              \
     namespace std {                                                                                \
     using ::name;                                                                                  \
-    }                                                                                              \
-    namespace std {                                                                                \
     using ::name##f;                                                                               \
     }
 #define TDI_TO(Single, Double, name)                                                               \
@@ -69,24 +67,64 @@ struct only_float<float> {
     extern "C" double name(double, Double) noexcept;                                               \
     TDI_OVERLOAD(name, (T x, Single y), (x, y))
 
-/* clang-format off */
-TDI_UNARY(acos) TDI_UNARY(acosh) TDI_UNARY(asin) TDI_UNARY(asinh) TDI_UNARY(atan) TDI_UNARY(atanh)
-TDI_UNARY(cbrt) TDI_UNARY(ceil) TDI_UNARY(cos) TDI_UNARY(cosh) TDI_UNARY(erf) TDI_UNARY(erfc)
-TDI_UNARY(exp) TDI_UNARY(exp10) TDI_UNARY(exp2) TDI_UNARY(expm1) TDI_UNARY(fabs) TDI_UNARY(floor)
-TDI_UNARY(j0) TDI_UNARY(j1) TDI_UNARY(lgamma) TDI_UNARY(log) TDI_UNARY(log10) TDI_UNARY(log1p)
-TDI_UNARY(log2) TDI_UNARY(logb) TDI_UNARY(nearbyint) TDI_UNARY(rint) TDI_UNARY(round)
-TDI_UNARY(sin) TDI_UNARY(sinh) TDI_UNARY(sqrt) TDI_UNARY(tan) TDI_UNARY(tanh) TDI_UNARY(tgamma)
-TDI_UNARY(trunc) TDI_UNARY(y0) TDI_UNARY(y1)
-TDI_TO(int, int, ilogb) TDI_TO(long, long, lrint) TDI_TO(long, long, lround)
-TDI_TO(long long, long long, llrint) TDI_TO(long long, long long, llround)
-TDI_BINARY(atan2) TDI_BINARY(copysign) TDI_BINARY(fdim) TDI_BINARY(fmod) TDI_BINARY(hypot)
-TDI_BINARY(nextafter) TDI_BINARY(pow) TDI_BINARY(remainder)
-TDI_WITH(frexp, int *, int *) TDI_WITH(ldexp, int, int) TDI_WITH(scalbn, int, int)
+TDI_UNARY(acos)
+TDI_UNARY(acosh)
+TDI_UNARY(asin)
+TDI_UNARY(asinh)
+TDI_UNARY(atan)
+TDI_UNARY(atanh)
+TDI_UNARY(cbrt)
+TDI_UNARY(ceil)
+TDI_UNARY(cos)
+TDI_UNARY(cosh)
+TDI_UNARY(erf)
+TDI_UNARY(erfc)
+TDI_UNARY(exp)
+TDI_UNARY(exp10)
+TDI_UNARY(exp2)
+TDI_UNARY(expm1)
+TDI_UNARY(fabs)
+TDI_UNARY(floor)
+TDI_UNARY(j0)
+TDI_UNARY(j1)
+TDI_UNARY(lgamma)
+TDI_UNARY(log)
+TDI_UNARY(log10)
+TDI_UNARY(log1p)
+TDI_UNARY(log2)
+TDI_UNARY(logb)
+TDI_UNARY(nearbyint)
+TDI_UNARY(rint)
+TDI_UNARY(round)
+TDI_UNARY(sin)
+TDI_UNARY(sinh)
+TDI_UNARY(sqrt)
+TDI_UNARY(tan)
+TDI_UNARY(tanh)
+TDI_UNARY(tgamma)
+TDI_UNARY(trunc)
+TDI_UNARY(y0)
+TDI_UNARY(y1)
+TDI_TO(int, int, ilogb)
+TDI_TO(long, long, lrint)
+TDI_TO(long, long, lround)
+TDI_TO(long long, long long, llrint)
+TDI_TO(long long, long long, llround)
+TDI_BINARY(atan2)
+TDI_BINARY(copysign)
+TDI_BINARY(fdim)
+TDI_BINARY(fmod)
+TDI_BINARY(hypot)
+TDI_BINARY(nextafter)
+TDI_BINARY(pow)
+TDI_BINARY(remainder)
+TDI_WITH(frexp, int *, int *)
+TDI_WITH(ldexp, int, int)
+TDI_WITH(scalbn, int, int)
 TDI_WITH(modf, float *, double *)
-    /* clang-format on */
 
-    template <class T, TDI_IF_FLOAT(T)>
-    inline float pow(T x, int y)
+template <class T, TDI_IF_FLOAT(T)>
+inline float pow(T x, int y)
 {
     return powf(x, y);
 }
@@ -179,13 +217,9 @@ inline double abs(double x)
 }
 namespace std {
 using ::abs;
-}
-namespace std {
-using ::min;
-}
-namespace std {
 using ::max;
-}
+using ::min;
+} // namespace std
 
 #define TDI_CLASSIFY(name)                                                                         \
     inline bool name(double x)                                                                     \
