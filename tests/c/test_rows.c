@@ -87,8 +87,11 @@ static void test_move(void)
     const bool in_place = random_int(0, 4) == 0;
     const spaced_row from = random_spacing(size, pixels);
     const spaced_row to = in_place ? from : random_spacing(size, pixels);
-    tdi_move move = {
-        .from = from.spacing, .to = to.spacing, .size = size, .opaque = {1, 2, 3, 4, 5}};
+    tdi_move move = {.from = from.spacing,
+                     .to = to.spacing,
+                     .size = size,
+                     .opaque = {1, 2, 3, 4, 5},
+                     .streams = random_int(0, 1)};
     for (int c = 0; c < to.spacing.channels; c++) {
         const int source = random_int(-1, from.spacing.channels - 1);
         move.sources |= (uint32_t)(source < 0 ? TDI_SHUFFLE_OPAQUE : source) << (4 * c);
@@ -145,7 +148,7 @@ static void test_columns(void)
     tdi_columns columns = {.kind = (tdi_sum_kind)random_int(TDI_SUM_FIXED, TDI_SUM_FUSED),
                            .channels = random_int(1, 4),
                            .width = random_width()};
-    const bool fixed = columns.kind == TDI_SUM_FIXED || columns.kind == TDI_SUM_FIXED_TO_FLOAT;
+    const bool fixed = tdi_sum_is_fixed(columns.kind);
     const bool bytes = fixed || columns.kind == TDI_SUM_BYTE_AREA;
     columns.taps = random_int(1, 6) * (fixed ? 2 : 1);
     columns.firsts = guarded(columns.width * 4);
@@ -161,11 +164,13 @@ static void test_columns(void)
                 fixed ? (tdi_weight){.fixed = random_int(-300, 2048)} : (tdi_weight){.real = real};
         }
     }
-    const int64_t elements = (columns.firsts[columns.width - 1] + columns.taps) * columns.channels;
-    const void *in = bytes ? scratch(elements) : random_floats(elements, TDI_ROW_SLACK);
+    columns.length = columns.firsts[columns.width - 1] + columns.taps;
+    const int64_t elements = columns.length * columns.channels;
+    const int64_t slack = columns.length >= columns.taps + TDI_COLUMNS_MARGIN ? 0 : TDI_ROW_SLACK;
+    const void *in = bytes ? guarded(elements + slack) : random_floats(elements, slack);
     versions[1]->plan_columns(&columns);
     COMPARE(columns.kind == TDI_SUM_FIXED ? TD_I32 : TD_F32, columns.width * columns.channels,
-            TDI_ROW_SLACK, sum_columns(&columns, out, in));
+            TDI_ROW_SLACK, sum_columns(&columns, out, in, NULL));
 }
 
 static void test_float_blends(void)
@@ -221,48 +226,45 @@ static void test_byte_filters(void)
     const int64_t padded = count + 2 * taps.radius * step;
     const uint8_t *rows[2 * MOST_RADIUS + 1];
     for (int k = 0; k <= 2 * taps.radius; k++) {
-        uint8_t *row = scratch(padded);
+        uint8_t *row = guarded(padded);
         row[0] = 0;
         row[padded - 1] = UINT8_MAX;
         rows[k] = row;
     }
     int16_t *sums = scratch(padded * 2);
     tdi_plain_filter_down(sums, rows + taps.radius, taps, padded);
-    COMPARE(TD_I16, padded, TDI_ROW_SLACK, filter_down(out, rows + taps.radius, taps, padded));
-    COMPARE(TD_U8, count, 0, filter_along(out, sums + taps.radius * step, step, taps, count));
+    COMPARE(TD_I16, padded, 0, filter_down(out, rows + taps.radius, taps, padded));
+    COMPARE(TD_U8, count, 0, filter_along(out, sums + taps.radius * step, step, taps, count, NULL));
 }
 
 static void test_bilateral(void)
 {
     enum {
-        MOST_RADIUS = 4,
-        MOST_SIDE = 2 * MOST_RADIUS + 1
+        MOST_TAPS = 150,
+        SPREAD = 200
     };
     const int64_t pixels = random_int(1, 90);
-    const int radius = random_int(1, MOST_RADIUS);
-    int32_t reaches[MOST_RADIUS + 1];
-    float falloffs[(MOST_RADIUS + 1) * MOST_SIDE];
-    for (int dy = 0; dy <= radius; dy++) {
-        reaches[dy] = random_int(0, radius);
-        for (int dx = -radius; dx <= radius; dx++) {
-            falloffs[dy * (2 * radius + 1) + radius + dx] = -0.1F * (float)(dx * dx + dy * dy);
-        }
-    }
-    const tdi_disc disc = {.radius = radius,
-                           .channels = random_int(1, 4),
+    const float *taps[MOST_TAPS];
+    float falloffs[MOST_TAPS];
+    const tdi_disc disc = {.channels = random_int(1, 4),
                            .coarse = random_int(0, 1),
-                           .plane = pixels + 2 * radius + TDI_ROW_SLACK / 4,
+                           .plane = pixels + SPREAD + TDI_ROW_SLACK / 4,
                            .color_scale = exp2f(random_real(-16, 1)),
-                           .reaches = reaches,
-                           .falloffs = falloffs + radius};
-    const float *rows[MOST_SIDE];
-    for (int k = 0; k <= 2 * radius; k++) {
-        rows[k] = random_floats(disc.plane * disc.channels, 0) + radius;
+                           .tap_count = random_int(1, random_int(0, 1) ? 9 : MOST_TAPS),
+                           .taps = taps,
+                           .falloffs = falloffs};
+    float *planes = random_floats(disc.plane * disc.channels, 0);
+    for (int64_t i = 0; i < disc.plane * disc.channels; i++) {
+        planes[i] = disc.coarse ? (float)random_int(0, UINT8_MAX) : planes[i];
+    }
+    for (int k = 0; k < disc.tap_count; k++) {
+        taps[k] = planes + random_int(0, SPREAD);
+        falloffs[k] = random_real(-9, 0);
     }
     float *outs[VERSIONS];
     for (int version = 0; version < VERSIONS; version++) {
         outs[version] = guarded(disc.plane * disc.channels * 4);
-        versions[version]->bilateral(&disc, outs[version], rows + radius, pixels);
+        versions[version]->bilateral(&disc, outs[version], pixels);
     }
     for (int c = 0; c < disc.channels; c++) {
         check_same(outs[0] + c * disc.plane, outs[1] + c * disc.plane, TD_F32, pixels);

@@ -13,12 +13,12 @@ typedef struct bilateral {
     tdi_ring ring;
     int64_t plane; /* in floats */
     tdi_move *moves;
-    int32_t *reaches;
+    int32_t *reaches; /* the largest dx in each row of the disc */
     float *falloffs;
     void *spare;
     float *pixels;
     float *planes;
-    const float **rows; /* the ring's window, from the tile's first column */
+    const float **taps;
 } bilateral;
 
 static bilateral take_bilateral(const tdi_tile *tile, tdi_scratch *scratch)
@@ -31,12 +31,13 @@ static bilateral take_bilateral(const tdi_tile *tile, tdi_scratch *scratch)
     filter.plane = plane_bytes / (int64_t)sizeof(float);
     filter.ring = tdi_ring_take(tile, scratch, (int32_t)radius, plane_bytes * channels);
     filter.moves = tdi_scratch_take(scratch, MOVE_COUNT, sizeof(tdi_move));
-    filter.reaches = tdi_scratch_take(scratch, radius + 1, sizeof(int32_t));
-    filter.falloffs = tdi_scratch_take(scratch, (radius + 1) * (2 * radius + 1), sizeof(float));
+    filter.reaches = tdi_scratch_take(scratch, 2 * radius + 1, sizeof(int32_t));
+    const int64_t most_taps = (2 * radius + 1) * (2 * radius + 1);
+    filter.falloffs = tdi_scratch_take(scratch, most_taps, sizeof(float));
     filter.spare = tdi_scratch_take(scratch, filter.extent.count * channels, sizeof(float));
     filter.pixels = tdi_scratch_take(scratch, filter.extent.count * channels, sizeof(float));
     filter.planes = tdi_scratch_take(scratch, filter.plane * channels, sizeof(float));
-    filter.rows = (const float **)tdi_scratch_take(scratch, 2 * radius + 1, sizeof(float *));
+    filter.taps = (const float **)tdi_scratch_take(scratch, most_taps, sizeof(float *));
     return filter;
 }
 
@@ -45,9 +46,10 @@ static void fill_tables(const tdi_tile *tile, const bilateral *filter)
     const tdi_bilateral_args *args = &tile->job->heavy.bilateral;
     const int radius = args->window.radius_x;
     float *falloff = filter->falloffs;
-    for (int dy = 0; dy <= radius; dy++) {
-        filter->reaches[dy] = (int32_t)sqrt(radius * radius - dy * dy);
-        for (int dx = -radius; dx <= radius; dx++) {
+    for (int dy = -radius; dy <= radius; dy++) {
+        const int reach = (int)sqrt(radius * radius - dy * dy);
+        filter->reaches[radius + dy] = reach;
+        for (int dx = -reach; dx <= reach; dx++) {
             *falloff++ = -(float)(dx * dx + dy * dy) * args->space_scale;
         }
     }
@@ -62,16 +64,33 @@ static void fill_tables(const tdi_tile *tile, const bilateral *filter)
         move->to = i == TO_PLANES ? planar : packed;
         move->size = (int)size;
         move->sources = TDI_SAME_CHANNELS;
+        move->ahead = 0;
+        move->streams = false;
         tile->rows->plan_move(move, filter->extent.count);
     }
 }
 
-static void fill_planes(const tdi_tile *tile, const void *stage, void *row, int32_t y)
+static const void *fill_planes(const tdi_tile *tile, const void *stage, void *slot, int32_t y)
 {
     const bilateral *filter = stage;
     tdi_tile_read_floats(tile, filter->pixels, filter->spare, y, filter->extent);
-    tile->rows->move(&filter->moves[TO_PLANES], row, (const char *)filter->pixels,
+    tile->rows->move(&filter->moves[TO_PLANES], slot, (const char *)filter->pixels,
                      filter->extent.count);
+    return slot;
+}
+
+/* Points the taps into the ring's window, and counts them. */
+static int aim_taps(const bilateral *filter)
+{
+    const int radius = filter->ring.radius;
+    int count = 0;
+    for (int i = 0; i <= 2 * radius; i++) {
+        const float *centre = (const float *)filter->ring.window[i] + radius;
+        for (int dx = -filter->reaches[i]; dx <= filter->reaches[i]; dx++) {
+            filter->taps[count++] = centre + dx;
+        }
+    }
+    return count;
 }
 
 /* Floats could not hold every int32. */
@@ -95,19 +114,16 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
     if (!tile->has_tables) {
         fill_tables(tile, &filter);
     }
-    const tdi_disc disc = {.radius = radius,
-                           .channels = format.channels,
-                           .coarse = format.dtype == TD_U8,
-                           .plane = filter.plane,
-                           .color_scale = tile->job->heavy.bilateral.color_scale,
-                           .reaches = filter.reaches,
-                           .falloffs = filter.falloffs + radius};
+    tdi_disc disc = {.channels = format.channels,
+                     .coarse = format.dtype == TD_U8,
+                     .plane = filter.plane,
+                     .color_scale = tile->job->heavy.bilateral.color_scale,
+                     .taps = filter.taps,
+                     .falloffs = filter.falloffs};
     for (int32_t y = tile->top; y < tile->bottom; y++) {
         tdi_ring_slide(&filter.ring, tile, y, fill_planes, &filter);
-        for (int i = 0; i <= 2 * radius; i++) {
-            filter.rows[i] = (const float *)filter.ring.window[i] + radius;
-        }
-        tile->rows->bilateral(&disc, filter.planes, filter.rows + radius, tile->width);
+        disc.tap_count = aim_taps(&filter);
+        tile->rows->bilateral(&disc, filter.planes, tile->width);
         tile->rows->move(&filter.moves[FROM_PLANES], (char *)filter.pixels,
                          (const char *)filter.planes, tile->width);
         tile->rows->store_floats(tdi_tile_row(tile, y), format.dtype, filter.pixels,

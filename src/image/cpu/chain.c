@@ -1,8 +1,12 @@
 #include "image/cpu/chain.h"
 
-/* Two strips and a step's own values fit the first-level cache together. */
+#include <stdlib.h>
+
 enum {
-    STRIP_BYTES = 6144
+    /* Two strips and a step's own values fit the first-level cache together. */
+    STRIP_BYTES = 6144,
+    /* A strip is a multiple of this many pixels, which every row takes in whole vectors. */
+    STRIP_UNIT = 64,
 };
 
 static void move_step(const tdi_step *step, void *out, const void *in, int64_t pixels,
@@ -43,12 +47,21 @@ static bool is_dense_and_aligned(tdi_port port)
            (addresses & (uint64_t)(size - 1)) == 0;
 }
 
+/* Whole rows ahead: the processor's own prefetching loses its way in a mirrored row. */
+static int64_t distance_ahead(const tdi_view *view)
+{
+    const int64_t row_bytes = llabs(view->row_stride);
+    return row_bytes > 0 ? view->row_stride * tdi_ceil_div(TDI_PREFETCH_BYTES, row_bytes) : 0;
+}
+
 static void set_move(tdi_step *step, tdi_format from, tdi_format to, uint32_t sources)
 {
-    step->move.from = spacing_of((tdi_port){from, NULL});
-    step->move.to = spacing_of((tdi_port){to, NULL});
+    step->move.from = spacing_of((tdi_port){.format = from});
+    step->move.to = spacing_of((tdi_port){.format = to});
     step->move.size = td_dtype_size(to.dtype);
     step->move.sources = sources;
+    step->move.ahead = 0;
+    step->move.streams = false;
 }
 
 static tdi_step *add_step(tdi_chain *chain, const tdi_rows *rows, tdi_step_fn *run,
@@ -89,6 +102,10 @@ void tdi_chain_init(tdi_chain *chain, const tdi_rows *rows, tdi_port from, tdi_p
     const tdi_spacing out = spacing_of(to);
     chain->step_count = 0;
     chain->is_copy = point_count == 0 && !gathers && !scatters;
+    /* Streaming may take a step of its own, which a result smaller than its source does not repay.
+     */
+    chain->streams = to.is_uncached && !chain->is_copy &&
+                     tdi_format_bytes(to.format) >= tdi_format_bytes(from.format);
     chain->in_stride = in.pixel;
     chain->out_stride = out.pixel;
 
@@ -101,12 +118,15 @@ void tdi_chain_init(tdi_chain *chain, const tdi_rows *rows, tdi_port from, tdi_p
         add_point(chain, rows, &points[i]);
         widest = tdi_max(widest, tdi_format_bytes(points[i].to));
     }
-    if (scatters && chain->steps[chain->step_count - 1].run != move_step) {
+    if ((scatters || chain->streams) && chain->steps[chain->step_count - 1].run != move_step) {
         add_copy(chain, rows, to.format);
     }
     chain->steps[0].move.from = in;
+    chain->steps[0].move.ahead = from.view != NULL ? distance_ahead(from.view) : 0;
     chain->steps[chain->step_count - 1].move.to = out;
-    chain->strip = chain->step_count == 1 ? INT64_MAX : STRIP_BYTES / widest;
+    chain->steps[chain->step_count - 1].move.streams = chain->streams;
+    chain->strip =
+        chain->step_count == 1 ? INT64_MAX : STRIP_BYTES / widest / STRIP_UNIT * STRIP_UNIT;
 
     const tdi_view *view = to.view != NULL ? to.view : from.view;
     for (int i = 0; i < chain->step_count; i++) {

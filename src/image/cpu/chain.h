@@ -36,11 +36,13 @@ enum {
 typedef struct tdi_port {
     tdi_format format;
     const tdi_view *view; /* NULL for dense scratch */
+    bool is_uncached;     /* too large to stay in the cache, so best written past it */
 } tdi_port;
 
 typedef struct tdi_chain {
     int step_count;
     bool is_copy;  /* it changes nothing, so a stage may use the view's row in its place */
+    bool streams;  /* the rows' end_streams must follow its last run */
     int64_t strip; /* pixels that go through all the steps together */
     int64_t in_stride;
     int64_t out_stride;

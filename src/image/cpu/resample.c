@@ -15,7 +15,8 @@ typedef struct resampler {
     tdi_columns columns;
     void *spare;
     void *source;
-    void *total; /* an area's or a box's rows so far */
+    void *total;        /* an area's or a box's rows so far */
+    int32_t rows_ahead; /* from a source row to the one that takes its place next */
     int kept_count;
     void *kept[MOST_KEPT_ROWS]; /* rows that have been summed along */
     int32_t kept_index[MOST_KEPT_ROWS];
@@ -95,6 +96,29 @@ static int32_t find_taps(const resampler *stage, int32_t x, tdi_weight *weights)
     return position.index - axis->origin;
 }
 
+/* Integer weights add exactly, so the taps beyond an edge can be folded into the one at it. The
+ * source row then needs no border, and is read where it lies. */
+static int32_t find_folded_taps(const resampler *stage, int32_t x, tdi_weight *weights)
+{
+    const int32_t first = find_taps(stage, x, weights);
+    const int64_t taps = stage->columns.taps;
+    const int64_t last_first = stage->tile->job->src.width - taps;
+    if (!tdi_sum_is_fixed(stage->columns.kind) || last_first < 0) {
+        return first;
+    }
+    for (int32_t at = first; weights != NULL && at < 0; at++) {
+        weights[1].fixed += weights[0].fixed;
+        memmove(weights, weights + 1, (size_t)(taps - 1) * sizeof *weights);
+        weights[taps - 1].fixed = 0;
+    }
+    for (int32_t at = first; weights != NULL && at > last_first; at--) {
+        weights[taps - 2].fixed += weights[taps - 1].fixed;
+        memmove(weights + 1, weights, (size_t)(taps - 1) * sizeof *weights);
+        weights[0].fixed = 0;
+    }
+    return tdi_clamp(first, 0, (int32_t)last_first);
+}
+
 static void take_resampler(resampler *stage, const tdi_tile *tile, tdi_scratch *scratch)
 {
     const tdi_resample_args *args = &tile->job->heavy.resample;
@@ -113,9 +137,11 @@ static void take_resampler(resampler *stage, const tdi_tile *tile, tdi_scratch *
     columns->weights = tdi_scratch_take(scratch, tile->width * columns->taps, sizeof(tdi_weight));
     columns->plan = tdi_scratch_take(scratch, tdi_columns_plan_bytes(columns), 1);
 
-    const int64_t first = find_taps(stage, 0, NULL);
-    const int64_t end = find_taps(stage, tile->width - 1, NULL) + columns->taps;
+    const int64_t first = find_folded_taps(stage, 0, NULL);
+    const int64_t end = find_folded_taps(stage, tile->width - 1, NULL) + columns->taps;
     stage->extent = (tdi_extent){first, end - first, TDI_BORDER_REPLICATE};
+    columns->length = stage->extent.count;
+    stage->rows_ahead = 1;
     const int64_t elements = stage->extent.count * channels;
     stage->source = tdi_scratch_take(scratch, elements, stage->is_bytes ? 1 : sizeof(float));
     stage->spare = tdi_scratch_take(scratch, stage->is_bytes ? 0 : elements, sizeof(uint16_t));
@@ -131,7 +157,7 @@ static void fill_tables(const resampler *stage)
 {
     const tdi_columns *columns = &stage->columns;
     for (int32_t x = 0; x < columns->width; x++) {
-        const int32_t first = find_taps(stage, x, columns->weights + x * columns->taps);
+        const int32_t first = find_folded_taps(stage, x, columns->weights + x * columns->taps);
         columns->firsts[x] = (int32_t)(first - stage->extent.first);
     }
     stage->tile->rows->plan_columns(columns);
@@ -139,12 +165,18 @@ static void fill_tables(const resampler *stage)
 
 static void sum_along(const resampler *stage, void *out, int32_t y)
 {
-    if (stage->is_bytes) {
-        tdi_tile_read(stage->tile, stage->source, y, stage->extent);
+    const tdi_tile *tile = stage->tile;
+    const void *in = stage->source;
+    const void *next = in;
+    if (!stage->is_bytes && tile->pass->inner.dtype != TD_F32) {
+        tdi_tile_read_floats(tile, stage->source, stage->spare, y, stage->extent);
+    } else if (stage->extent.count < stage->columns.taps + TDI_COLUMNS_MARGIN) {
+        tdi_tile_read(tile, stage->source, y, stage->extent);
     } else {
-        tdi_tile_read_floats(stage->tile, stage->source, stage->spare, y, stage->extent);
+        in = tdi_tile_borrow(tile, stage->source, y, stage->extent);
+        next = tdi_tile_upcoming(tile, in, y + stage->rows_ahead, stage->extent);
     }
-    stage->tile->rows->sum_columns(&stage->columns, out, stage->source);
+    tile->rows->sum_columns(&stage->columns, out, in, next);
 }
 
 /* Row `index` of the whole source, or the nearest that there is, summed along. */
@@ -159,10 +191,22 @@ static const void *summed_row(resampler *stage, int32_t index)
     return stage->kept[slot];
 }
 
+/* The rows that target row `index` lies between. Notes any rows that the next one will skip. */
+static tdi_position locate_row(resampler *stage, int32_t index)
+{
+    const tdi_resample_args *args = stage->args;
+    const tdi_position at = tdi_resample_position(&args->y, args->method, index);
+    if (args->y.scale > stage->kept_count) {
+        stage->rows_ahead =
+            tdi_resample_position(&args->y, args->method, index + 1).index - at.index;
+    }
+    return at;
+}
+
 static void linear_row(resampler *stage, void *out, int32_t index)
 {
     const tdi_tile *tile = stage->tile;
-    const tdi_position at = tdi_resample_position(&stage->args->y, stage->args->method, index);
+    const tdi_position at = locate_row(stage, index);
     float weights[2];
     tdi_linear_weights(at.fraction, weights);
     const void *upper = summed_row(stage, at.index);
@@ -178,7 +222,7 @@ static void linear_row(resampler *stage, void *out, int32_t index)
 
 static void cubic_row(resampler *stage, void *out, int32_t index)
 {
-    const tdi_position at = tdi_resample_position(&stage->args->y, TDI_RESAMPLE_CUBIC, index);
+    const tdi_position at = locate_row(stage, index);
     float reals[4];
     tdi_cubic_weights(at.fraction, reals);
     const float *rows[4];

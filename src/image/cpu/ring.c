@@ -20,7 +20,7 @@ tdi_ring tdi_ring_take(const tdi_tile *tile, tdi_scratch *scratch, int32_t radiu
     /* An odd number of cache lines spreads a column over all the cache's sets. */
     ring.slot_bytes = tdi_padded_bytes(row_bytes) | 64;
     ring.window = (const void **)tdi_scratch_take(scratch, taps, sizeof(void *));
-    ring.filled = tdi_scratch_take(scratch, ring.slot_count, sizeof(bool));
+    ring.kept = (const void **)tdi_scratch_take(scratch, ring.slot_count, sizeof(void *));
     ring.slots = tdi_scratch_take(scratch, ring.slot_count, (size_t)ring.slot_bytes);
     return ring;
 }
@@ -32,13 +32,11 @@ static const void *enter(tdi_ring *ring, const tdi_tile *tile, int32_t y, tdi_ri
     const int32_t source = tdi_border_index(job->y + y, job->src.height, job->heavy.window.border);
     const bool keeps_all = ring->slot_count > job->src.height;
     const int32_t slot = keeps_all ? source + 1 : ring->next_slot;
-    char *row = ring->slots + slot * ring->slot_bytes;
-    if (!keeps_all || !ring->filled[slot]) {
-        fill(tile, stage, row, source);
+    if (!keeps_all || ring->kept[slot] == NULL) {
+        ring->kept[slot] = fill(tile, stage, ring->slots + slot * ring->slot_bytes, source);
     }
-    ring->filled[slot] = true;
     ring->next_slot = slot + 1 < ring->slot_count ? slot + 1 : 0;
-    return row;
+    return ring->kept[slot];
 }
 
 void tdi_ring_slide(tdi_ring *ring, const tdi_tile *tile, int32_t y, tdi_ring_fill *fill,
@@ -46,7 +44,7 @@ void tdi_ring_slide(tdi_ring *ring, const tdi_tile *tile, int32_t y, tdi_ring_fi
 {
     const int32_t last = 2 * ring->radius;
     if (y == tile->top) {
-        memset(ring->filled, 0, (size_t)ring->slot_count * sizeof(bool));
+        memset((void *)ring->kept, 0, (size_t)ring->slot_count * sizeof(void *));
         for (int32_t i = 0; i < last; i++) {
             ring->window[i] = enter(ring, tile, y - ring->radius + i, fill, stage);
         }

@@ -4,8 +4,8 @@
 
 #include "image/cpu/tile.h"
 
-/* Prepares source row `y`, or zeros for -1, in `row`. */
-typedef void tdi_ring_fill(const tdi_tile *tile, const void *stage, void *row, int32_t y);
+/* Gives source row `y`, or zeros for -1, as the filter reads it: in `slot`, or where it lies. */
+typedef const void *tdi_ring_fill(const tdi_tile *tile, const void *stage, void *slot, int32_t y);
 
 typedef struct tdi_ring {
     const void **window; /* 2 * radius + 1 rows, from the top */
@@ -14,7 +14,7 @@ typedef struct tdi_ring {
     int32_t next_slot;
     int64_t slot_bytes;
     char *slots;
-    bool *filled; /* for a source shorter than the window, whose rows each keep a slot */
+    const void **kept; /* for a source shorter than the window, whose rows each keep a slot */
 } tdi_ring;
 
 tdi_ring tdi_ring_take(const tdi_tile *tile, tdi_scratch *scratch, int32_t radius,

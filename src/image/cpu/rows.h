@@ -10,9 +10,32 @@
 
 #define TDI_ALWAYS_INLINE static inline __attribute__((always_inline))
 
+/* Calls an inlined function with `value` as its last argument: a constant, so that loops unroll. */
+#define TDI_WITH_CONSTANT_1_TO_4(value, function, ...)                                             \
+    ((value) == 1   ? function(__VA_ARGS__, 1)                                                     \
+     : (value) == 2 ? function(__VA_ARGS__, 2)                                                     \
+     : (value) == 3 ? function(__VA_ARGS__, 3)                                                     \
+                    : function(__VA_ARGS__, 4))
+
+/* The same for a value that may be any other, and then stays a variable. */
+#define TDI_WITH_CONSTANT_IF_SMALL(value, function, ...)                                           \
+    ((value) >= 1 && (value) <= 4 ? TDI_WITH_CONSTANT_1_TO_4(value, function, __VA_ARGS__)         \
+                                  : function(__VA_ARGS__, value))
+
 enum {
     TDI_ROW_SLACK = 128
 };
+
+/* How far ahead a row that reads straight through an image asks for it. */
+enum {
+    TDI_PREFETCH_BYTES = 2048
+};
+
+/* A hint, which never faults: the address may be outside any object. */
+TDI_ALWAYS_INLINE void tdi_prefetch(const void *start, int64_t offset)
+{
+    __builtin_prefetch((const void *)((uintptr_t)start + (uintptr_t)offset));
+}
 
 static inline int64_t tdi_least(int64_t a, int64_t b)
 {
@@ -31,6 +54,13 @@ typedef struct tdi_spacing {
     int channels;
 } tdi_spacing;
 
+/* The 16-byte pieces of a block of pixels, in bytes from its first pixel. */
+typedef struct tdi_lanes {
+    int count;
+    int64_t step; /* to the next block */
+    int64_t starts[TDI_MAX_CHANNELS];
+} tdi_lanes;
+
 /* Takes elements from one spacing to another, and picks channels on the way. */
 typedef struct tdi_move {
     tdi_spacing from;
@@ -38,11 +68,14 @@ typedef struct tdi_move {
     int size;          /* of an element: 1, 2, 4 or 8 bytes */
     uint32_t sources;  /* a shuffle's variant */
     uint8_t opaque[8]; /* the element that TDI_SHUFFLE_OPAQUE stands for */
-    /* plan_move's own: how the 16-byte vectors of a block of pixels turn into one another. */
+    int64_t ahead;     /* from a source pixel to one that is worth prefetching, in bytes */
+    bool streams;      /* may write past the cache; other threads see that only after end_streams */
+    /* plan_move's own: how the lanes of a block turn into one another. */
     struct tdi_move_blocks {
-        bool usable;
-        int64_t from[TDI_MAX_CHANNELS];
-        int64_t to[TDI_MAX_CHANNELS];
+        int pixels;     /* 0 if the move goes a pixel at a time */
+        bool is_banded; /* each lane picks only from its own place and the two beside it */
+        tdi_lanes from;
+        tdi_lanes to;
         uint8_t picks[TDI_MAX_CHANNELS][TDI_MAX_CHANNELS][16];
         uint8_t fills[TDI_MAX_CHANNELS][16];
     } blocks;
@@ -66,6 +99,7 @@ static inline bool tdi_move_is_copy(const tdi_move *move)
 typedef void tdi_plan_move_row(tdi_move *move, int64_t longest);
 /* `out` may be `in`, with the same spacing. */
 typedef void tdi_move_row(const tdi_move *move, char *out, const char *in, int64_t pixels);
+typedef void tdi_end_streams_row(void);
 
 /* Numbers to and from floating point. A `map` that is not NULL is applied by one fused operation.
  * In these rows and the next, `out` may be `in` where their elements are of one size. */
@@ -107,6 +141,11 @@ typedef enum tdi_sum_kind {
     TDI_SUM_FUSED,          /* floats, real weights, by fmaf */
 } tdi_sum_kind;
 
+static inline bool tdi_sum_is_fixed(tdi_sum_kind kind)
+{
+    return kind == TDI_SUM_FIXED || kind == TDI_SUM_FIXED_TO_FLOAT;
+}
+
 typedef union tdi_weight {
     int32_t fixed; /* within 16 bits */
     float real;
@@ -118,6 +157,7 @@ typedef struct tdi_columns {
     int channels;
     int64_t width;
     int64_t taps;
+    int64_t length;  /* of the source row, in pixels */
     int32_t *firsts; /* they never decrease */
     tdi_weight *weights;
     void *plan; /* plan_columns's own: tdi_columns_plan_bytes, aligned to 64 */
@@ -129,8 +169,13 @@ static inline int64_t tdi_columns_plan_bytes(const tdi_columns *columns)
 }
 
 typedef void tdi_plan_columns_row(const tdi_columns *columns);
-/* `out` and `in` are scratch. */
-typedef void tdi_sum_columns_row(const tdi_columns *columns, void *out, const void *in);
+/* `out` is scratch, and so is `in` unless the source is TDI_COLUMNS_MARGIN pixels longer than the
+ * taps. `next` is the row to prefetch. */
+enum {
+    TDI_COLUMNS_MARGIN = 16
+};
+typedef void tdi_sum_columns_row(const tdi_columns *columns, void *out, const void *in,
+                                 const void *next);
 
 /* The weighted sum of `taps` scratch rows: the first one's product, then the rest by fmaf. */
 typedef void tdi_blend_row(void *out, td_dtype dtype, const float *const *rows,
@@ -152,8 +197,7 @@ typedef struct tdi_byte_taps {
     int radius;
 } tdi_byte_taps;
 
-/* Filters down the scratch rows from centre[-radius] to centre[radius]. Sums are stored less 32768,
- * in scratch. */
+/* Filters down the rows from centre[-radius] to centre[radius]. Sums are stored less 32768. */
 typedef void tdi_filter_down_row(int16_t *out, const uint8_t *const *centre, tdi_byte_taps taps,
                                  int64_t count);
 
@@ -162,28 +206,29 @@ enum {
     TDI_FILTER_BIAS = 32768 * 256 + 32768
 };
 
-/* Filters those sums along the row, with taps `step` elements apart, and rounds them to bytes. */
+/* Filters those sums, in scratch, along the row, with taps `step` elements apart, and rounds them
+ * to bytes. `next` is the row to prefetch. */
 typedef void tdi_filter_along_row(uint8_t *out, const int16_t *centre, int64_t step,
-                                  tdi_byte_taps taps, int64_t count);
+                                  tdi_byte_taps taps, int64_t count, const void *next);
 
 /* A bilateral filter over planes of floats. */
 typedef struct tdi_disc {
-    int radius;
     int channels;
     bool coarse;   /* weights need only be good enough for bytes */
     int64_t plane; /* floats from one channel to the next, in every row and in the result */
     float color_scale;
-    const int32_t *reaches; /* the largest dx for each |dy| */
-    const float *falloffs;  /* -(dx^2 + dy^2) * space_scale, at |dy| * (2 * radius + 1) + dx */
+    int tap_count;
+    const float *const *taps; /* each neighbour of the first pixel; the middle one is that pixel */
+    const float *falloffs;    /* -(dx^2 + dy^2) * space_scale for each tap */
 } tdi_disc;
 
-/* centre[dy][dx] is the neighbour of the first pixel. Every plane is scratch. */
-typedef void tdi_bilateral_row(const tdi_disc *disc, float *out, const float *const *centre,
-                               int64_t pixels);
+/* Every plane is scratch. */
+typedef void tdi_bilateral_row(const tdi_disc *disc, float *out, int64_t pixels);
 
 #define TDI_ROWS(X)                                                                                \
     X(plan_move)                                                                                   \
     X(move)                                                                                        \
+    X(end_streams)                                                                                 \
     X(load_floats)                                                                                 \
     X(store_floats)                                                                                \
     X(load_doubles)                                                                                \

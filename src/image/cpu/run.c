@@ -11,6 +11,8 @@ enum {
     /* More tasks than threads even out cores that are slow or busy. */
     TASKS_PER_WORKER = 8,
     STACK_BYTES = 32 * 1024,
+    /* A larger result would not stay in the last-level cache beside its source. */
+    MOST_CACHED_BYTES = 16 << 20,
 };
 
 /* How one job is cut. */
@@ -25,6 +27,8 @@ typedef struct tiling {
 typedef struct schedule {
     const tdi_pass *pass;
     tiling *tilings; /* one for each job */
+    double cost;
+    bool is_uncached; /* the destination */
     int workers;
     int64_t tasks;
     int64_t worker_bytes;
@@ -60,14 +64,18 @@ static tdi_grain grain_of(const tdi_pass *pass, const tdi_job *job)
     return grain;
 }
 
-static double cost_of(const tdi_pass *pass)
+static void weigh(schedule *plan)
 {
-    double cost = 0;
+    const tdi_pass *pass = plan->pass;
+    const double images = pass->job_count == 1 ? (double)pass->image_count : 1;
+    double all_pixels = 0;
     for (int64_t i = 0; i < pass->job_count; i++) {
         const tdi_job *job = &pass->jobs[i];
-        cost += grain_of(pass, job).cost * job->dst.width * job->dst.height;
+        const double pixels = images * job->dst.width * job->dst.height;
+        plan->cost += grain_of(pass, job).cost * pixels;
+        all_pixels += pixels;
     }
-    return pass->job_count == 1 ? cost * (double)pass->image_count : cost;
+    plan->is_uncached = all_pixels * tdi_format_bytes(pass->dst) > MOST_CACHED_BYTES;
 }
 
 /* The size of the equal pieces, none above `most`, that `length` divides into. */
@@ -114,7 +122,7 @@ static int64_t bytes_needed(const tdi_pass *pass, const tdi_job *job, int32_t co
 static void plan_tasks(schedule *plan)
 {
     const tdi_pass *pass = plan->pass;
-    const double cost = cost_of(pass);
+    const double cost = plan->cost;
     const double workers = fmax(fmin(cost / LEAST_TASK_COST, td_get_num_threads()), 1);
     const double task_cost =
         workers < 2 ? cost : fmax(cost / (workers * TASKS_PER_WORKER), LEAST_TASK_COST);
@@ -144,12 +152,13 @@ static int64_t job_of_task(const schedule *plan, int64_t task)
     return low;
 }
 
-static void begin_job(tdi_tile *tile, const tdi_job *job)
+static void begin_job(tdi_tile *tile, const tdi_job *job, bool is_uncached)
 {
     const tdi_pass *pass = tile->pass;
-    const tdi_port src = {pass->src, &job->src};
-    const tdi_port inner = {pass->inner, NULL};
-    const tdi_port dst = {pass->dst, &job->dst};
+    const tdi_port src = {.format = pass->src, .view = &job->src};
+    const tdi_port inner = {.format = pass->inner};
+    /* Lines that were just read are already in the cache. */
+    const tdi_port dst = {pass->dst, &job->dst, is_uncached && job->dst.data != job->src.data};
     const bool has_stage = pass->heavy != TDI_HEAVY_NONE;
     tile->job = job;
     if (has_stage) {
@@ -177,7 +186,7 @@ static void run_task(void *context, int64_t task, int worker)
     tdi_tile *tile = tile_of_worker(plan, worker);
     tile->has_tables = tile->job == job && tile->left == left;
     if (tile->job != job) {
-        begin_job(tile, job);
+        begin_job(tile, job, plan->is_uncached);
     }
     tile->image = job_index + within_job / cuts->tiles;
     tile->left = left;
@@ -188,6 +197,9 @@ static void run_task(void *context, int64_t task, int worker)
     tdi_scratch scratch = {.base = (char *)tile};
     tile->result = take_result_row(tile, &scratch);
     stage_of(plan->pass, job)->run(tile, &scratch);
+    if (tile->tail.streams) {
+        tile->rows->end_streams();
+    }
 }
 
 static td_status run_tasks(schedule *plan)
@@ -220,6 +232,7 @@ td_status tdi_cpu_run(const tdi_pass *pass)
         return tdi_no_memory();
     }
     schedule plan = {.pass = pass, .tilings = many != NULL ? many : &only};
+    weigh(&plan);
     plan_tasks(&plan);
     const td_status status = run_tasks(&plan);
     free(many);

@@ -1,9 +1,10 @@
 /* Separable filters. Floats go along rows and then down columns, as pixel/filter.h orders. Sums of
- * bytes are exact in any order, and going down first keeps the ring a byte wide. */
+ * bytes are exact in any order, and going down first lets source rows be read where they lie. */
 #include "image/cpu/ring.h"
 
 typedef struct byte_filter {
     tdi_extent extent;
+    tdi_extent summed; /* the part that is filtered down; the rest is copied from those sums */
     tdi_ring ring;
     tdi_byte_taps along;
     tdi_byte_taps down;
@@ -31,28 +32,52 @@ static byte_filter take_byte_filter(const tdi_tile *tile, tdi_scratch *scratch)
     filter.along = take_byte_taps(scratch, args->taps_x, args->window.radius_x);
     filter.down = take_byte_taps(scratch, args->taps_y, args->window.radius_y);
     filter.extent = tdi_window_extent(tile, filter.along.radius);
+    /* Only a wrapped border reaches columns that are far from the tile. */
+    filter.summed = args->window.border == TDI_BORDER_WRAP ? filter.extent
+                                                           : tdi_tile_inside(tile, filter.extent);
     const int64_t count = filter.extent.count * tile->pass->inner.channels;
     filter.ring = tdi_ring_take(tile, scratch, filter.down.radius, count);
     filter.sums = tdi_scratch_take(scratch, count, sizeof(int16_t));
     return filter;
 }
 
-static void fill_bytes(const tdi_tile *tile, const void *stage, void *row, int32_t y)
+static const void *fill_bytes(const tdi_tile *tile, const void *stage, void *slot, int32_t y)
 {
-    tdi_tile_read(tile, row, y, ((const byte_filter *)stage)->extent);
+    return tdi_tile_borrow(tile, slot, y, ((const byte_filter *)stage)->summed);
+}
+
+/* Gives the sums of columns `begin` to `end`, which are outside the source. */
+static void add_border(const tdi_tile *tile, const byte_filter *filter, int64_t begin, int64_t end)
+{
+    const tdi_extent extent = filter->extent;
+    const int64_t channels = tile->pass->inner.channels;
+    for (int64_t x = begin; x < end; x++) {
+        const int64_t source = tdi_border_index((int32_t)x, tile->job->src.width, extent.border);
+        for (int64_t c = 0; c < channels; c++) {
+            filter->sums[(x - extent.first) * channels + c] =
+                source < 0 ? INT16_MIN : filter->sums[(source - extent.first) * channels + c];
+        }
+    }
 }
 
 static void filter_bytes(const tdi_tile *tile, tdi_scratch *scratch)
 {
     byte_filter filter = take_byte_filter(tile, scratch);
     const int64_t channels = tile->pass->inner.channels;
+    const tdi_extent extent = filter.extent;
+    const tdi_extent summed = filter.summed;
     const uint8_t *const *centre = (const uint8_t *const *)filter.ring.window + filter.down.radius;
     for (int32_t y = tile->top; y < tile->bottom; y++) {
         tdi_ring_slide(&filter.ring, tile, y, fill_bytes, &filter);
-        tile->rows->filter_down(filter.sums, centre, filter.down, filter.extent.count * channels);
+        tile->rows->filter_down(filter.sums + (summed.first - extent.first) * channels, centre,
+                                filter.down, summed.count * channels);
+        add_border(tile, &filter, extent.first, summed.first);
+        add_border(tile, &filter, summed.first + summed.count, extent.first + extent.count);
+        const int64_t entering = (int64_t)tile->job->y + y + filter.down.radius + 1;
         tile->rows->filter_along(tdi_tile_row(tile, y),
                                  filter.sums + filter.along.radius * channels, channels,
-                                 filter.along, tile->width * channels);
+                                 filter.along, tile->width * channels,
+                                 tdi_tile_upcoming(tile, filter.sums, entering, extent));
         tdi_tile_finish_row(tile, y);
     }
 }
@@ -80,13 +105,14 @@ static float_filter take_float_filter(const tdi_tile *tile, tdi_scratch *scratch
     return filter;
 }
 
-static void fill_floats(const tdi_tile *tile, const void *stage, void *row, int32_t y)
+static const void *fill_floats(const tdi_tile *tile, const void *stage, void *slot, int32_t y)
 {
     const float_filter *filter = stage;
     const tdi_separable_args *args = &tile->job->heavy.separable;
     tdi_tile_read_floats(tile, filter->source, filter->spare, y, filter->extent);
-    tile->rows->blend(row, TD_F32, filter->shifts, args->taps_x, 2 * args->window.radius_x + 1,
+    tile->rows->blend(slot, TD_F32, filter->shifts, args->taps_x, 2 * args->window.radius_x + 1,
                       (int64_t)tile->width * tile->pass->inner.channels);
+    return slot;
 }
 
 static void filter_floats(const tdi_tile *tile, tdi_scratch *scratch)

@@ -6,8 +6,7 @@ static void read_inside(const tdi_tile *tile, void *out, int64_t x, int32_t y, i
     tdi_chain_run(&tile->head, out, in, count, (tdi_place){.image = tile->image});
 }
 
-/* The columns of `extent` that are in the source. */
-static tdi_extent inside_of(const tdi_tile *tile, tdi_extent extent)
+tdi_extent tdi_tile_inside(const tdi_tile *tile, tdi_extent extent)
 {
     const int64_t first = tdi_most(extent.first, 0);
     const int64_t end = tdi_least(extent.first + extent.count, tile->job->src.width);
@@ -19,7 +18,7 @@ static void read_outside(const tdi_tile *tile, char *out, int32_t y, tdi_extent 
                          int64_t begin, int64_t end)
 {
     const int64_t bytes = tile->head.out_stride;
-    const tdi_extent inside = inside_of(tile, extent);
+    const tdi_extent inside = tdi_tile_inside(tile, extent);
     for (int64_t x = begin; x < end; x++) {
         char *pixel = out + (x - extent.first) * bytes;
         const int64_t source = tdi_border_index((int32_t)x, tile->job->src.width, extent.border);
@@ -40,7 +39,7 @@ void tdi_tile_read(const tdi_tile *tile, void *out, int32_t y, tdi_extent extent
         memset(out, 0, (size_t)(extent.count * bytes));
         return;
     }
-    const tdi_extent inside = inside_of(tile, extent);
+    const tdi_extent inside = tdi_tile_inside(tile, extent);
     read_inside(tile, (char *)out + (inside.first - extent.first) * bytes, inside.first, y,
                 inside.count);
     read_outside(tile, out, y, extent, extent.first, inside.first);
@@ -49,11 +48,20 @@ void tdi_tile_read(const tdi_tile *tile, void *out, int32_t y, tdi_extent extent
 
 const void *tdi_tile_borrow(const tdi_tile *tile, void *spare, int32_t y, tdi_extent extent)
 {
-    if (tile->head.is_copy && y >= 0 && inside_of(tile, extent).count == extent.count) {
+    if (tile->head.is_copy && y >= 0 && tdi_tile_inside(tile, extent).count == extent.count) {
         return tdi_view_at(&tile->job->src, tile->image, extent.first, y);
     }
     tdi_tile_read(tile, spare, y, extent);
     return spare;
+}
+
+const void *tdi_tile_upcoming(const tdi_tile *tile, const void *otherwise, int64_t y,
+                              tdi_extent extent)
+{
+    if (!tile->head.is_copy || y >= tile->job->src.height) {
+        return otherwise;
+    }
+    return tdi_view_at(&tile->job->src, tile->image, tdi_most(extent.first, 0), y);
 }
 
 void tdi_tile_read_floats(const tdi_tile *tile, float *out, void *spare, int32_t y,

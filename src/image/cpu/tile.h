@@ -65,13 +65,20 @@ typedef struct tdi_extent {
     int32_t border;
 } tdi_extent;
 
-/* Puts those columns of source row `y` in `out`. Row -1 is zeros. */
+/* The columns of `extent` that are in the source. */
+tdi_extent tdi_tile_inside(const tdi_tile *tile, tdi_extent extent);
+
+/* Puts the columns of source row `y` in `out`. Row -1 is zeros. */
 void tdi_tile_read(const tdi_tile *tile, void *out, int32_t y, tdi_extent extent);
 
 /* The same, but gives the source's own memory, which has no slack, where that will do. */
 const void *tdi_tile_borrow(const tdi_tile *tile, void *spare, int32_t y, tdi_extent extent);
 
-/* The same as floats. `spare` has room for the pixels in their own format. */
+/* Where to prefetch what those two will read, or `otherwise` if the source is not dense there. */
+const void *tdi_tile_upcoming(const tdi_tile *tile, const void *otherwise, int64_t y,
+                              tdi_extent extent);
+
+/* Reads the columns as floats. `spare` has room for the pixels in their own format. */
 void tdi_tile_read_floats(const tdi_tile *tile, float *out, void *spare, int32_t y,
                           tdi_extent extent);
 

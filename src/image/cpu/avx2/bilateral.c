@@ -2,7 +2,11 @@
 #include "image/cpu/avx2/vector.h"
 #include "image/cpu/exp2.h"
 
-#include <stdlib.h>
+/* A weight is one long chain of dependent operations. Two loops over a batch of taps, with half of
+ * the chain each, let the processor overlap more of them. */
+enum {
+    BATCH = 64
+};
 
 TDI_ALWAYS_INLINE __m256 exp2_of(__m256 power, bool coarse)
 {
@@ -19,72 +23,64 @@ TDI_ALWAYS_INLINE __m256 exp2_of(__m256 power, bool coarse)
     return _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(value), exponent));
 }
 
-TDI_ALWAYS_INLINE void filter_eight(const tdi_disc *disc, float *out, const float *const *centre,
-                                    int64_t x, int channels, bool coarse)
+TDI_ALWAYS_INLINE __m256 power_of(const tdi_disc *disc, int tap, const __m256 *middle, int64_t x,
+                                  int channels)
 {
-    const int64_t plane = disc->plane;
-    const __m256 scale = _mm256_set1_ps(disc->color_scale);
-    const __m256 sign = _mm256_set1_ps(-0.0F);
+    __m256 distance = _mm256_setzero_ps();
+    for (int c = 0; c < channels; c++) {
+        const __m256 value = _mm256_loadu_ps(disc->taps[tap] + c * disc->plane + x);
+        const __m256 size =
+            _mm256_andnot_ps(_mm256_set1_ps(-0.0F), _mm256_sub_ps(middle[c], value));
+        distance = c == 0 ? size : _mm256_add_ps(distance, size);
+    }
+    distance = _mm256_mul_ps(distance, _mm256_set1_ps(disc->color_scale));
+    return _mm256_fnmadd_ps(distance, distance, _mm256_set1_ps(disc->falloffs[tap]));
+}
+
+TDI_ALWAYS_INLINE void filter_eight(const tdi_disc *disc, float *out, int64_t x, bool coarse,
+                                    int channels)
+{
     __m256 middle[TDI_MAX_CHANNELS];
     __m256 sums[TDI_MAX_CHANNELS];
     __m256 total = _mm256_setzero_ps();
     for (int c = 0; c < channels; c++) {
-        middle[c] = _mm256_loadu_ps(centre[0] + c * plane + x);
+        middle[c] = _mm256_loadu_ps(disc->taps[disc->tap_count / 2] + c * disc->plane + x);
         sums[c] = _mm256_setzero_ps();
     }
-    for (int dy = -disc->radius; dy <= disc->radius; dy++) {
-        const float *falloffs = disc->falloffs + (int64_t)abs(dy) * (2 * disc->radius + 1);
-        const float *row = centre[dy] + x;
-        const int64_t reach = disc->reaches[abs(dy)];
-        for (int64_t dx = -reach; dx <= reach; dx++) {
-            __m256 differences[TDI_MAX_CHANNELS];
-            __m256 distance;
-            for (int c = 0; c < channels; c++) {
-                differences[c] = _mm256_sub_ps(_mm256_loadu_ps(row + c * plane + dx), middle[c]);
-                const __m256 size = _mm256_andnot_ps(sign, differences[c]);
-                distance = c == 0 ? size : _mm256_add_ps(distance, size);
-            }
-            distance = _mm256_mul_ps(distance, scale);
-            const __m256 weight =
-                exp2_of(_mm256_fnmadd_ps(distance, distance, _mm256_set1_ps(falloffs[dx])), coarse);
+    for (int first = 0; first < disc->tap_count; first += BATCH) {
+        const int count = tdi_min(disc->tap_count - first, BATCH);
+        __m256 powers[BATCH];
+        for (int k = 0; k < count; k++) {
+            powers[k] = power_of(disc, first + k, middle, x, channels);
+        }
+        for (int k = 0; k < count; k++) {
+            const __m256 weight = exp2_of(powers[k], coarse);
             total = _mm256_add_ps(total, weight);
             for (int c = 0; c < channels; c++) {
-                sums[c] = _mm256_fmadd_ps(differences[c], weight, sums[c]);
+                const __m256 value = _mm256_loadu_ps(disc->taps[first + k] + c * disc->plane + x);
+                sums[c] = _mm256_fmadd_ps(coarse ? value : _mm256_sub_ps(value, middle[c]), weight,
+                                          sums[c]);
             }
         }
     }
     for (int c = 0; c < channels; c++) {
-        _mm256_storeu_ps(out + c * plane + x,
-                         _mm256_add_ps(middle[c], _mm256_div_ps(sums[c], total)));
+        const __m256 mean = _mm256_div_ps(sums[c], total);
+        _mm256_storeu_ps(out + c * disc->plane + x, coarse ? mean : _mm256_add_ps(middle[c], mean));
     }
 }
 
-TDI_ALWAYS_INLINE void filter(const tdi_disc *disc, float *out, const float *const *centre,
-                              int64_t pixels, int channels)
+TDI_ALWAYS_INLINE void filter(tdi_disc disc, float *out, int64_t pixels, int channels)
 {
     for (int64_t x = 0; x < pixels; x += 8) {
-        if (disc->coarse) {
-            filter_eight(disc, out, centre, x, channels, true);
+        if (disc.coarse) {
+            filter_eight(&disc, out, x, true, channels);
         } else {
-            filter_eight(disc, out, centre, x, channels, false);
+            filter_eight(&disc, out, x, false, channels);
         }
     }
 }
 
-void tdi_avx2_bilateral(const tdi_disc *disc, float *out, const float *const *centre,
-                        int64_t pixels)
+void tdi_avx2_bilateral(const tdi_disc *disc, float *out, int64_t pixels)
 {
-    switch (disc->channels) {
-    case 1:
-        filter(disc, out, centre, pixels, 1);
-        break;
-    case 2:
-        filter(disc, out, centre, pixels, 2);
-        break;
-    case 3:
-        filter(disc, out, centre, pixels, 3);
-        break;
-    default:
-        filter(disc, out, centre, pixels, 4);
-    }
+    TDI_WITH_CONSTANT_1_TO_4(disc->channels, filter, *disc, out, pixels);
 }

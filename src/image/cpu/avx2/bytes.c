@@ -47,37 +47,19 @@ void tdi_avx2_box_means(uint8_t *out, const uint32_t *sums, int32_t area, bool h
     }
 }
 
-/* Small filters are unrolled, and keep their weights in registers. */
-#define WITH_CONSTANT_RADIUS(radius, filter, ...)                                                  \
-    switch (radius) {                                                                              \
-    case 1:                                                                                        \
-        filter(1, __VA_ARGS__);                                                                    \
-        break;                                                                                     \
-    case 2:                                                                                        \
-        filter(2, __VA_ARGS__);                                                                    \
-        break;                                                                                     \
-    case 3:                                                                                        \
-        filter(3, __VA_ARGS__);                                                                    \
-        break;                                                                                     \
-    case 4:                                                                                        \
-        filter(4, __VA_ARGS__);                                                                    \
-        break;                                                                                     \
-    default:                                                                                       \
-        filter(radius, __VA_ARGS__);                                                               \
-    }
-
 /* A mirrored pair of taps is one multiplication of signed bytes by unsigned weights. Pixels are
  * made signed by taking 128 away, which over all the taps is the 32768 that the sums are to lack.
  */
-TDI_ALWAYS_INLINE void filter_down(int radius, int16_t *restrict out,
-                                   const uint8_t *const *restrict centre,
-                                   const int16_t *restrict weights, int64_t count)
+TDI_ALWAYS_INLINE void filter_down(int16_t *restrict out, const uint8_t *const *restrict centre,
+                                   const int16_t *restrict weights, int64_t count, int radius)
 {
     const __m256i sign = _mm256_set1_epi8(INT8_MIN);
     /* The centre's weight may be 256, so it is paired with itself and shared out. */
     const __m256i centre_weight =
         _mm256_set1_epi16((int16_t)(weights[0] / 2 << 8 | (weights[0] + 1) / 2));
-    for (int64_t i = 0; i < count; i += 32) {
+    for (int64_t start = 0; start < count; start += 32) {
+        const int64_t i =
+            tdi_least(start, count - 32); /* the last vector overlaps the one before */
         __m256i low = _mm256_setzero_si256();
         __m256i high = low;
         for (int k = 0; k <= radius; k++) {
@@ -95,8 +77,14 @@ TDI_ALWAYS_INLINE void filter_down(int radius, int16_t *restrict out,
 }
 
 void tdi_avx2_filter_down(int16_t *out, const uint8_t *const *centre, tdi_byte_taps taps,
-                          int64_t count){
-    WITH_CONSTANT_RADIUS(taps.radius, filter_down, out, centre, taps.weights, count)}
+                          int64_t count)
+{
+    if (count < 32) {
+        tdi_plain_filter_down(out, centre, taps, count);
+    } else {
+        TDI_WITH_CONSTANT_IF_SMALL(taps.radius, filter_down, out, centre, taps.weights, count);
+    }
+}
 
 /* Sixteen results, as words. The centre is paired with a constant that makes up the bias. */
 TDI_ALWAYS_INLINE __m256i filter_sixteen(int radius, const int16_t *restrict centre, int64_t step,
@@ -118,11 +106,12 @@ TDI_ALWAYS_INLINE __m256i filter_sixteen(int radius, const int16_t *restrict cen
     return _mm256_packs_epi32(_mm256_srli_epi32(low, 16), _mm256_srli_epi32(high, 16));
 }
 
-TDI_ALWAYS_INLINE void filter_along(int radius, uint8_t *restrict out,
-                                    const int16_t *restrict centre, int64_t step,
-                                    const int16_t *restrict weights, int64_t count)
+TDI_ALWAYS_INLINE void filter_along(uint8_t *restrict out, const int16_t *restrict centre,
+                                    int64_t step, const int16_t *restrict weights, int64_t count,
+                                    const void *next, int radius)
 {
     for (int64_t i = 0; i < count; i += 32) {
+        tdi_prefetch(next, i);
         const __m256i bytes =
             _mm256_packus_epi16(filter_sixteen(radius, centre + i, step, weights),
                                 filter_sixteen(radius, centre + i + 16, step, weights));
@@ -132,7 +121,8 @@ TDI_ALWAYS_INLINE void filter_along(int radius, uint8_t *restrict out,
 }
 
 void tdi_avx2_filter_along(uint8_t *out, const int16_t *centre, int64_t step, tdi_byte_taps taps,
-                           int64_t count)
+                           int64_t count, const void *next)
 {
-    WITH_CONSTANT_RADIUS(taps.radius, filter_along, out, centre, step, taps.weights, count)
+    TDI_WITH_CONSTANT_IF_SMALL(taps.radius, filter_along, out, centre, step, taps.weights, count,
+                               next);
 }

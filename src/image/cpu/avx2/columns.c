@@ -16,14 +16,14 @@ typedef struct column_plan {
     _Alignas(64) tdi_weight tables[][8];
 } column_plan;
 
-static bool is_fixed(tdi_sum_kind kind)
-{
-    return kind == TDI_SUM_FIXED || kind == TDI_SUM_FIXED_TO_FLOAT;
-}
-
 static int element_size(tdi_sum_kind kind)
 {
-    return is_fixed(kind) || kind == TDI_SUM_BYTE_AREA ? 1 : (int)sizeof(float);
+    return tdi_sum_is_fixed(kind) || kind == TDI_SUM_BYTE_AREA ? 1 : (int)sizeof(float);
+}
+
+static int64_t step_stride(const tdi_columns *columns, tdi_sum_kind kind)
+{
+    return columns->channels * (tdi_sum_is_fixed(kind) ? 2 : element_size(kind));
 }
 
 /* Walks the elements of the output row, and stays on the last pixel at its end. */
@@ -57,7 +57,7 @@ TDI_ALWAYS_INLINE lane_group next_group(const tdi_columns *columns, cursor *at, 
 static bool groups_fit(const tdi_columns *columns, int group)
 {
     const int step_bytes =
-        is_fixed(columns->kind) ? columns->channels + 1 : element_size(columns->kind);
+        tdi_sum_is_fixed(columns->kind) ? columns->channels + 1 : element_size(columns->kind);
     for (cursor at = {0}; at.x < columns->width;) {
         const lane_group lane = next_group(columns, &at, group);
         if (lane.highest - lane.lowest + step_bytes > LANE) {
@@ -69,7 +69,7 @@ static bool groups_fit(const tdi_columns *columns, int group)
 
 static int64_t count_steps(const tdi_columns *columns)
 {
-    if (is_fixed(columns->kind)) {
+    if (tdi_sum_is_fixed(columns->kind)) {
         return columns->taps / 2;
     }
     int64_t steps = columns->kind == TDI_SUM_FUSED ? columns->taps : 1;
@@ -84,7 +84,7 @@ static int64_t count_steps(const tdi_columns *columns)
 /* The four shuffle indices that widen a step's taps, given the first one's. */
 static int32_t picks_from(const tdi_columns *columns, uint32_t first)
 {
-    if (is_fixed(columns->kind)) {
+    if (tdi_sum_is_fixed(columns->kind)) {
         return (int32_t)(0x80008000U | first | (first + (uint32_t)columns->channels) << 16);
     }
     return (int32_t)(columns->kind == TDI_SUM_BYTE_AREA ? 0x80808000U | first
@@ -94,7 +94,7 @@ static int32_t picks_from(const tdi_columns *columns, uint32_t first)
 static tdi_weight step_weight(const tdi_columns *columns, int64_t x, int64_t step)
 {
     const tdi_weight *weights = columns->weights + x * columns->taps;
-    if (!is_fixed(columns->kind)) {
+    if (!tdi_sum_is_fixed(columns->kind)) {
         return weights[step];
     }
     const uint32_t pair = (uint16_t)weights[2 * step].fixed | (uint32_t)weights[2 * step + 1].fixed
@@ -115,16 +115,19 @@ void tdi_avx2_plan_columns(const tdi_columns *columns)
     plan->vectors = tdi_ceil_div(columns->width * columns->channels, 2 * group);
     plan->offsets = (int32_t *)(plan->tables + plan->vectors * (1 + steps));
 
+    /* Lanes near the end load from further back, so as to stay within the row. */
+    const int64_t row_bytes = columns->length * columns->channels * element_size(columns->kind);
+    const int64_t last_load = row_bytes - LANE - (steps - 1) * step_stride(columns, columns->kind);
     cursor at = {0};
     for (int64_t index = 0; index < 2 * plan->vectors; index++) {
         const lane_group lane = next_group(columns, &at, group);
         tdi_weight(*tables)[8] = plan->tables + index / 2 * (1 + steps);
-        plan->offsets[index] = lane.lowest;
+        const int32_t offset = (int32_t)tdi_least(lane.lowest, tdi_most(last_load, 0));
+        plan->offsets[index] = offset;
         for (int i = 0; i < 4; i++) {
             const int member = i < group ? i : 0;
             const int64_t slot = index % 2 * 4 + i;
-            tables[0][slot].fixed =
-                picks_from(columns, (uint32_t)(lane.starts[member] - lane.lowest));
+            tables[0][slot].fixed = picks_from(columns, (uint32_t)(lane.starts[member] - offset));
             for (int64_t step = 0; step < steps; step++) {
                 tables[1 + step][slot] = step_weight(columns, lane.pixels[member], step);
             }
@@ -135,7 +138,7 @@ void tdi_avx2_plan_columns(const tdi_columns *columns)
 TDI_ALWAYS_INLINE __m256i add_step(__m256i sums, __m256i taps, __m256i weights, tdi_sum_kind kind,
                                    bool is_first)
 {
-    if (is_fixed(kind)) {
+    if (tdi_sum_is_fixed(kind)) {
         return _mm256_add_epi32(sums, _mm256_madd_epi16(taps, weights));
     }
     const __m256 total = _mm256_castsi256_ps(sums);
@@ -153,10 +156,10 @@ TDI_ALWAYS_INLINE __m256i add_step(__m256i sums, __m256i taps, __m256i weights, 
 }
 
 TDI_ALWAYS_INLINE void sum_steps(const tdi_columns *columns, int32_t *out, const char *in,
-                                 tdi_sum_kind kind, int64_t steps)
+                                 const void *next, tdi_sum_kind kind, int64_t steps)
 {
     const column_plan *plan = columns->plan;
-    const int64_t stride = columns->channels * (is_fixed(kind) ? 2 : element_size(kind));
+    const int64_t stride = step_stride(columns, kind);
     const int64_t group = plan->group;
     const int32_t *offsets = plan->offsets;
     const int32_t *end = offsets + 2 * plan->vectors;
@@ -164,6 +167,7 @@ TDI_ALWAYS_INLINE void sum_steps(const tdi_columns *columns, int32_t *out, const
     for (; offsets < end; offsets += 2, table += 1 + steps, out += 2 * group) {
         const char *low = in + offsets[0];
         const char *high = in + offsets[1];
+        tdi_prefetch(next, offsets[0]);
         __m256i sums = _mm256_setzero_si256();
         for (int64_t step = 0; step < steps; step++) {
             const __m256i bytes = tdi_load_lanes(low + step * stride, high + step * stride);
@@ -181,46 +185,30 @@ TDI_ALWAYS_INLINE void sum_steps(const tdi_columns *columns, int32_t *out, const
     }
 }
 
-/* Short sums are unrolled. */
 TDI_ALWAYS_INLINE void sum_kind(const tdi_columns *columns, void *out, const void *in,
-                                tdi_sum_kind kind)
+                                const void *next, tdi_sum_kind kind)
 {
     const int64_t steps = ((const column_plan *)columns->plan)->steps;
-    switch (steps) {
-    case 1:
-        sum_steps(columns, out, in, kind, 1);
-        break;
-    case 2:
-        sum_steps(columns, out, in, kind, 2);
-        break;
-    case 3:
-        sum_steps(columns, out, in, kind, 3);
-        break;
-    case 4:
-        sum_steps(columns, out, in, kind, 4);
-        break;
-    default:
-        sum_steps(columns, out, in, kind, steps);
-    }
+    TDI_WITH_CONSTANT_IF_SMALL(steps, sum_steps, columns, out, in, next, kind);
 }
 
-void tdi_avx2_sum_columns(const tdi_columns *columns, void *out, const void *in)
+void tdi_avx2_sum_columns(const tdi_columns *columns, void *out, const void *in, const void *next)
 {
     switch (columns->kind) {
     case TDI_SUM_FIXED:
-        sum_kind(columns, out, in, TDI_SUM_FIXED);
+        sum_kind(columns, out, in, next, TDI_SUM_FIXED);
         break;
     case TDI_SUM_FIXED_TO_FLOAT:
-        sum_kind(columns, out, in, TDI_SUM_FIXED_TO_FLOAT);
+        sum_kind(columns, out, in, next, TDI_SUM_FIXED_TO_FLOAT);
         break;
     case TDI_SUM_BYTE_AREA:
-        sum_kind(columns, out, in, TDI_SUM_BYTE_AREA);
+        sum_kind(columns, out, in, next, TDI_SUM_BYTE_AREA);
         break;
     case TDI_SUM_FLOAT_AREA:
-        sum_kind(columns, out, in, TDI_SUM_FLOAT_AREA);
+        sum_kind(columns, out, in, next, TDI_SUM_FLOAT_AREA);
         break;
     case TDI_SUM_FUSED:
-        sum_kind(columns, out, in, TDI_SUM_FUSED);
+        sum_kind(columns, out, in, next, TDI_SUM_FUSED);
         break;
     }
 }

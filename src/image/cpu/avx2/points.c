@@ -49,6 +49,7 @@ TDI_ALWAYS_INLINE void grey_bytes(uint8_t *out, const uint8_t *in, int64_t pixel
         __m256i words[2];
         for (int half = 0; half < 2; half++) {
             const uint8_t *source = in + (x + 16 * half) * channels;
+            tdi_prefetch(source, TDI_PREFETCH_BYTES);
             const __m256i doubled = _mm256_packs_epi32(
                 grey_eight(source, channels, pairs, greens, pair_weights),
                 grey_eight(source + 8 * channels, channels, pairs, greens, pair_weights));

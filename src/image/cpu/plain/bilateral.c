@@ -1,13 +1,16 @@
 #include "image/cpu/exp2.h"
 #include "image/cpu/rows.h"
 
-#include <stdlib.h>
-
 enum {
     BLOCK = 64
 };
 
-/* Differences from the centre are summed, so that a flat area keeps its exact value. */
+/* Fine sums are of differences from the centre, so that a flat area keeps its exact value. */
+static float origin_of(const tdi_disc *disc, float centre)
+{
+    return disc->coarse ? 0.0F : centre;
+}
+
 typedef struct block_sums {
     float weights[BLOCK];
     float differences[TDI_MAX_CHANNELS][BLOCK];
@@ -29,30 +32,27 @@ static void add_tap(block_sums *restrict sums, const tdi_disc *disc, const float
     }
     for (int c = 0; c < disc->channels; c++) {
         for (int64_t i = 0; i < length; i++) {
-            const float difference = tap[c * disc->plane + i] - centre[c * disc->plane + i];
+            const float difference =
+                tap[c * disc->plane + i] - origin_of(disc, centre[c * disc->plane + i]);
             sums->differences[c][i] = fmaf(difference, weights[i], sums->differences[c][i]);
         }
     }
 }
 
-void tdi_plain_bilateral(const tdi_disc *disc, float *out, const float *const *centre,
-                         int64_t pixels)
+void tdi_plain_bilateral(const tdi_disc *disc, float *out, int64_t pixels)
 {
     for (int64_t start = 0; start < pixels; start += BLOCK) {
         const int64_t length = tdi_least(pixels - start, BLOCK);
-        const float *middle = centre[0] + start;
+        const float *middle = disc->taps[disc->tap_count / 2] + start;
         block_sums sums = {0};
-        for (int dy = -disc->radius; dy <= disc->radius; dy++) {
-            const float *falloffs = disc->falloffs + (int64_t)abs(dy) * (2 * disc->radius + 1);
-            const int reach = disc->reaches[abs(dy)];
-            for (int dx = -reach; dx <= reach; dx++) {
-                add_tap(&sums, disc, middle, centre[dy] + start + dx, falloffs[dx], length);
-            }
+        for (int k = 0; k < disc->tap_count; k++) {
+            add_tap(&sums, disc, middle, disc->taps[k] + start, disc->falloffs[k], length);
         }
         for (int c = 0; c < disc->channels; c++) {
             for (int64_t i = 0; i < length; i++) {
                 const int64_t at = c * disc->plane + i;
-                out[start + at] = middle[at] + sums.differences[c][i] / sums.weights[i];
+                out[start + at] =
+                    origin_of(disc, middle[at]) + sums.differences[c][i] / sums.weights[i];
             }
         }
     }

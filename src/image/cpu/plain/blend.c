@@ -63,8 +63,9 @@ void tdi_plain_filter_down(int16_t *out, const uint8_t *const *centre, tdi_byte_
 }
 
 void tdi_plain_filter_along(uint8_t *out, const int16_t *centre, int64_t step, tdi_byte_taps taps,
-                            int64_t count)
+                            int64_t count, const void *next)
 {
+    (void)next;
     for (int64_t start = 0; start < count; start += BLOCK) {
         const int64_t length = tdi_least(count - start, BLOCK);
         const int16_t *in = centre + start;

@@ -42,8 +42,9 @@ static float fused_sum(const float *in, int64_t step, const tdi_weight *weights,
     return sum;
 }
 
-void tdi_plain_sum_columns(const tdi_columns *columns, void *out, const void *in)
+void tdi_plain_sum_columns(const tdi_columns *columns, void *out, const void *in, const void *next)
 {
+    (void)next;
     const int64_t step = columns->channels;
     const int64_t taps = columns->taps;
     const uint8_t *bytes = in;

@@ -3,8 +3,10 @@
 void tdi_plain_plan_move(tdi_move *move, int64_t longest)
 {
     (void)longest;
-    move->blocks.usable = false;
+    move->blocks.pixels = 0;
 }
+
+void tdi_plain_end_streams(void) {}
 
 TDI_ALWAYS_INLINE void move_pixels(const tdi_move *move, char *out, const char *in, int64_t pixels,
                                    size_t size, int channels)
@@ -33,19 +35,7 @@ TDI_ALWAYS_INLINE void move_pixels(const tdi_move *move, char *out, const char *
 TDI_ALWAYS_INLINE void move_elements(const tdi_move *move, char *out, const char *in,
                                      int64_t pixels, size_t size)
 {
-    switch (move->to.channels) {
-    case 1:
-        move_pixels(move, out, in, pixels, size, 1);
-        break;
-    case 2:
-        move_pixels(move, out, in, pixels, size, 2);
-        break;
-    case 3:
-        move_pixels(move, out, in, pixels, size, 3);
-        break;
-    default:
-        move_pixels(move, out, in, pixels, size, 4);
-    }
+    TDI_WITH_CONSTANT_1_TO_4(move->to.channels, move_pixels, move, out, in, pixels, size);
 }
 
 void tdi_plain_move(const tdi_move *move, char *out, const char *in, int64_t pixels)
