@@ -218,7 +218,7 @@ static td_array *import_operand(const call *c, const char *name, PyObject *objec
 
 static PyObject *wrap_result(const call *c, td_array *dst)
 {
-    if (c->function->into) {
+    if (c->dst != NULL) {
         return Py_NewRef(c->dst);
     }
     PyObject *result = tdpy_wrap_array(tdpy_hooks.Tensor, td_array_retain(dst));

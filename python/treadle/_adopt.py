@@ -46,9 +46,7 @@ def _from_cuda_interface(source: object, interface: dict[str, Any]) -> _core.Arr
         ordinal, address, CODES[dtype], shape, strides, read_only, source
     )
     handle = interface.get("stream") or _foreign_streams.LEGACY
-    # Pinned host memory may come this way too, but its stream is still a GPU's.
-    gpu = ordinal if ordinal >= 0 else ordinal_of("cuda")
-    result._share(_foreign_streams.borrow(gpu, handle, source))
+    result._share(_foreign_streams.borrow(ordinal, handle, source))
     return result
 
 

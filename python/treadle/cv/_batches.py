@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
@@ -15,7 +16,7 @@ from treadle.cv._types import TensorLayout
 Member = TypeVar("Member")
 
 
-class _Batch(Generic[Member]):
+class _Batch(abc.ABC, Generic[Member]):
     def __init__(self, capacity: int) -> None:
         if capacity < 0:
             raise InvalidError(f"capacity must not be negative, got {capacity}")
@@ -28,8 +29,9 @@ class _Batch(Generic[Member]):
     def _members_to_change(self) -> list[Member]:
         return self._list
 
+    @abc.abstractmethod
     def _admit(self, candidates: list[object]) -> list[Member]:
-        raise NotImplementedError
+        """The candidates as members, if they may join."""
 
     @property
     def capacity(self) -> int:

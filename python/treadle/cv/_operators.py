@@ -1,39 +1,8 @@
 """The operators, which are C functions made from their tables."""
 
-import enum
-from typing import Any
-
-import numpy as np
-
 from treadle import _core
-from treadle._adopt import is_foreign_array
-from treadle._dtypes import CODES
-from treadle.cv._batches import ImageBatchVarShape
+from treadle.cv import _hooks  # noqa: F401 (no operator may run before they are set)
 from treadle.cv._tables import read_operators
-from treadle.cv._tensor import Tensor
-from treadle.cv._types import RectI
-
-
-def _to_list(value: Any) -> object:
-    """A parameter that is not made of Python numbers, as one that is."""
-    if isinstance(value, RectI):
-        return value.x, value.y, value.width, value.height
-    if isinstance(value, range):
-        return list(value)
-    if not isinstance(value, np.ndarray | np.generic):
-        if not is_foreign_array(value):
-            raise TypeError(f"takes numbers, got {value!r}")
-        value = Tensor._over(value).numpy()
-    if value.dtype.kind not in "biuf":
-        raise TypeError(f"takes real numbers, got an array of {value.dtype}")
-    return (value.astype(float) if value.dtype.kind == "f" else value).tolist()
-
-
-_core.set_hook("Enum", enum.Enum)
-_core.set_hook("Tensor", Tensor)
-_core.set_hook("dtype_codes", CODES)
-_core.set_hook("to_list", _to_list)
-_core.set_hook("wrap_ragged", ImageBatchVarShape._from_result)
 
 _functions = {}
 for _index, _operator in enumerate(read_operators()):

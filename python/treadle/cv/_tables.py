@@ -81,7 +81,7 @@ class Operator(NamedTuple):
         return f"({', '.join(entries)})"
 
     def docstring(self, into: bool) -> str:
-        lines = [self.doc, "", self.promise, "", "Args:"]
+        lines = [self.doc, "", f"Promise: {self.promise}", "", "Args:"]
         if into:
             lines.append("    dst: Receives the result, and is returned.")
         lines.append(f"    src: An image, a batch or a list of images: {', '.join(self.dtypes)}.")

@@ -1,0 +1,35 @@
+"""What the operators' C code needs to know about the package's classes."""
+
+import enum
+from typing import Any
+
+import numpy as np
+
+from treadle import _core
+from treadle._adopt import is_foreign_array
+from treadle._dtypes import CODES
+from treadle.cv._batches import ImageBatchVarShape
+from treadle.cv._tensor import Tensor
+from treadle.cv._types import RectI
+
+
+def _to_list(value: Any) -> object:
+    """A parameter that is not made of Python numbers, as one that is."""
+    if isinstance(value, RectI):
+        return value.x, value.y, value.width, value.height
+    if isinstance(value, range):
+        return list(value)
+    if not isinstance(value, np.ndarray | np.generic):
+        if not is_foreign_array(value):
+            raise TypeError(f"takes numbers, got {value!r}")
+        value = Tensor._over(value).numpy()
+    if value.dtype.kind not in "biuf":
+        raise TypeError(f"takes real numbers, got an array of {value.dtype}")
+    return (value.astype(float) if value.dtype.kind == "f" else value).tolist()
+
+
+_core.set_hook("Enum", enum.Enum)
+_core.set_hook("Tensor", Tensor)
+_core.set_hook("dtype_codes", CODES)
+_core.set_hook("to_list", _to_list)
+_core.set_hook("wrap_ragged", ImageBatchVarShape._from_result)
