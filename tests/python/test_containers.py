@@ -122,6 +122,7 @@ def test_image_copies_its_buffer(current):
     source[:] = 0
     assert image.format is cv.Format.BGR8
     assert_array_equal(image.cpu(), RGB)
+    assert_array_equal(np.asarray(image), RGB)
     assert image.cpu("NHWC").shape == (1, 5, 6, 3)
     with pytest.raises(RuntimeError, match="reorder"):
         image.cpu("CHW")

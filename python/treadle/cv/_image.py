@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from treadle._device import CPU
 from treadle._errors import InvalidError
@@ -126,6 +126,12 @@ class Image:
         """A NumPy copy of the pixels, shaped as by `cuda`."""
         copies = [part._clone(CPU).numpy() for part in self._exported(layout)]
         return copies if len(copies) > 1 else copies[0]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        first, *others = self._exported(None)
+        if others:
+            raise TypeError("an image with separate planes is not one array; use cpu()")
+        return first.__array__(dtype, copy)
 
     def _exported(self, layout: str | None) -> list[Tensor]:
         if layout:
