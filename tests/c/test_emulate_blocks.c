@@ -138,7 +138,7 @@ static const char indexing[] = CUDA(
     {
         size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
         if (n > 1000 || i >= n) return;
-        __syncthreads();
+        __syncwarp();
         out[i] += (blockIdx.x * blockDim.x) + threadIdx.x;
     }
 

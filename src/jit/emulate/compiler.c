@@ -83,7 +83,8 @@ td_status tdi_compiler_identify(tdi_hash *hash)
     compiler found;
     TDI_TRY(find_compiler(&found));
     char version[48];
-    snprintf(version, sizeof version, "%lld %lld", (long long)found.facts.st_size, (long long)found.facts.st_mtime);
+    snprintf(version, sizeof version, "%lld %lld", (long long)found.facts.st_size,
+             (long long)found.facts.st_mtime);
     *hash = tdi_hash_string(tdi_hash_string(*hash, found.program.text), found.arguments);
     *hash = tdi_hash_string(*hash, version);
     return TD_OK;

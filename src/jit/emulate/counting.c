@@ -122,12 +122,12 @@ void tdi_count_threads(tdi_translation *translation)
         }
     }
     for (tdi_declaration *d = translation->source.first; d != NULL; d = d->next) {
+        d->is_counted = tdi_tokens_find(tokens, d->begin, d->end, "__syncthreads") == d->end;
         for (int i = d->begin; i < d->end; i++) {
             const int end = replace_index(tokens, i);
             if (end < 0) {
                 continue;
             }
-            translation->counts_threads = true;
             if (d->bound < 0 && is_plain_kernel(tokens, d) && tdi_token_in(tokens, i - 1, "=") &&
                 tdi_token_in(tokens, end, "; ,") && is_wide_integer(tokens, i - 2, "{ ;")) {
                 skip_bounds_test(tokens, d, i - 2);

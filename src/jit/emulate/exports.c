@@ -25,10 +25,9 @@ static void spell_parameters(const tdi_tokens *tokens, int bracket, tdi_text *ou
     tdi_text_append(out, ")");
 }
 
-static void describe_kernel(const tdi_translation *translation, const tdi_declaration *kernel,
-                            tdi_text *out, tdi_text *list)
+static void describe_kernel(const tdi_tokens *tokens, const tdi_declaration *kernel, tdi_text *out,
+                            tdi_text *list)
 {
-    const tdi_tokens *tokens = translation->tokens;
     const int body = tdi_tokens_find_outer(tokens, kernel->parameters, kernel->end, "{");
     if (body == kernel->end && !tdi_token_in(tokens, kernel->begin, "template")) {
         return;
@@ -40,7 +39,7 @@ static void describe_kernel(const tdi_translation *translation, const tdi_declar
     spell_parameters(tokens, kernel->parameters, out);
     tdi_text_append(out, ", ");
     tdi_tokens_spell(tokens, kernel->name, kernel->parameters, out);
-    tdi_text_append(out, ", %d, %d>::describe(", translation->counts_threads, kernel->bound);
+    tdi_text_append(out, ", %d, %d>::describe(", kernel->is_counted, kernel->bound);
     spell_name(tokens, kernel->scope, kernel->name, kernel->parameters, out);
     const int bounds = tdi_tokens_find_outer(tokens, kernel->begin, body, "__launch_bounds__");
     if (bounds + 1 < body) {
@@ -113,7 +112,7 @@ td_status tdi_export_names(tdi_translation *translation)
     for (const tdi_declaration *d = translation->source.first; d != NULL; d = d->next) {
         tdi_text description = {0};
         if (d->parameters >= 0 && !d->is_template && specifies(tokens, d, "__global__")) {
-            describe_kernel(translation, d, &description, kernels);
+            describe_kernel(tokens, d, &description, kernels);
         } else if (defines_globals(tokens, d)) {
             describe_globals(tokens, d, &description, &globals);
         } else {

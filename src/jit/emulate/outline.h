@@ -12,9 +12,10 @@ typedef struct tdi_declaration {
     const char *scope; /* "" or "outer::inner::" */
     int begin;
     int end;
-    int parameters; /* the bracket that opens a function's parameters, else -1 */
-    int name;       /* the first token of a function's name */
-    int bound;      /* the parameter that a kernel tests its thread's index against, else -1 */
+    int parameters;  /* the bracket that opens a function's parameters, else -1 */
+    int name;        /* the first token of a function's name */
+    int bound;       /* the parameter that a kernel tests its thread's index against, else -1 */
+    bool is_counted; /* a kernel gets a second loop, which is meant to be vectorised */
     bool is_template;
 } tdi_declaration;
 

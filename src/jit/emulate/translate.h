@@ -18,8 +18,7 @@ typedef struct tdi_translation {
     tdi_outline prelude;
     tdi_outline source;
     tdi_arena arena;
-    bool counts_threads; /* the source reads the prelude's global_x */
-    tdi_text exports;    /* what follows the source */
+    tdi_text exports; /* what follows the source */
 } tdi_translation;
 
 /* Refuses what only a GPU can run. */

@@ -50,15 +50,18 @@ __attribute__((always_inline)) inline bool run_block(uint3 start, Parameters &..
 {
     const unsigned width = blockDim.x, height = blockDim.y, depth = blockDim.z;
     const size_t origin = (size_t)blockIdx.x * width;
-    /* The masks change nothing, but tell the compiler the counter's range. */
-    const int first = counted ? origin & INT_MAX : 0;
+    const int first = counted ? blockIdx.x * width : 0;
+    /* This and the masks change nothing, but tell the compiler the counter's range. */
+    if (first < 0) {
+        __builtin_unreachable();
+    }
     const int end = first + (int)((width - 1) & 1023) + 1;
     in_bounds = counted;
     for (unsigned x = start.x, y = start.y, z = start.z; z < depth;
          x = 0, y = y + 1 < height ? y + 1 : 0, z += y == 0) {
         threadIdx.y = y, threadIdx.z = z;
         for (int i = first + (int)(x & 1023); i < end; i++) {
-            threadIdx.x = i - first;
+            threadIdx.x = (unsigned)i - (unsigned)first;
             global_x = wide_global_x = counted ? i : origin + i;
             kernel(arguments...);
             if (has_waited) {
