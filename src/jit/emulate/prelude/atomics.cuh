@@ -37,6 +37,13 @@ inline T compare_and_swap(T *address, T expected, T value)
     return expected;
 }
 
+/* Clang's UBSan checks the alignment of a reference, but not of a copied struct. */
+template <class T>
+inline T &at(T *address)
+{
+    return *address;
+}
+
 } // namespace __tdi
 
 #define TDI_ATOMIC(name, result)                                                                   \
@@ -107,7 +114,7 @@ inline void __nanosleep(unsigned nanoseconds)
     template <class T>                                                                             \
     inline T name(const T *address)                                                                \
     {                                                                                              \
-        return *address;                                                                           \
+        return __tdi::at(address);                                                                 \
     }
 TDI_LOAD(__ldg)
 TDI_LOAD(__ldca)
@@ -120,14 +127,14 @@ template <class T>
 inline T __ldcv(const T *address)
 {
     __threadfence_block();
-    return *address;
+    return __tdi::at(address);
 }
 
 #define TDI_STORE(name)                                                                            \
     template <class T>                                                                             \
     inline void name(T *address, __tdi::exactly<T> value)                                          \
     {                                                                                              \
-        *address = value;                                                                          \
+        __tdi::at(address) = value;                                                                \
     }
 TDI_STORE(__stwb)
 TDI_STORE(__stcg)
