@@ -110,6 +110,7 @@ td_status td_array_wrap(const td_buffer *buffer, td_array **out)
     td_device *device = buffer->device != NULL ? buffer->device : td_cpu();
     td_array *array = NULL;
     TDI_TRY(tdi_array_declare(device, buffer->dtype, buffer->ndim, buffer->shape, &array));
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow atomic reference counts. */
     return tdi_array_deliver(adopt_buffer(array, buffer), array, out);
 }
 

@@ -14,6 +14,7 @@ static inline tdi_hash tdi_hash_bytes(tdi_hash hash, const void *data, size_t si
 {
     const tdi_hash prime = (tdi_hash)1 << 88 | 0x13bU;
     for (size_t i = 0; i < size; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): it cannot split an int into bytes. */
         hash = (hash ^ ((const uint8_t *)data)[i]) * prime;
     }
     return hash;
