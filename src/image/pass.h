@@ -11,10 +11,6 @@
 #include "image/pixel/point.h"
 #include "treadle/image.h"
 
-enum {
-    TDI_MAX_POINTS = 8
-};
-
 typedef struct tdi_format {
     td_dtype dtype;
     int32_t channels;

@@ -1,1 +1,67 @@
-/* What the host passes to every image kernel. */
+/* What the host passes to every image kernel. An image is cut into tiles, numbered along its rows
+ * and then through the batch, and each tile is the work of one warp or one block. */
+#ifndef TDI_IMAGE_GPU_LAUNCH_H
+#define TDI_IMAGE_GPU_LAUNCH_H
+
+#include "image/pixel/job.h"
+#include "image/pixel/point.h"
+
+enum {
+    TDI_WARP = 32,
+    TDI_MAX_BYTE_RADIUS = 8, /* of the separable kernel for bytes */
+    TDI_MAX_BYTE_FILTER_ROWS = 128,
+    TDI_BYTE_TAP_WORDS = (2 * TDI_MAX_BYTE_RADIUS + 4) / 4,
+    TDI_SEPARABLE_WARPS = 8,
+    TDI_SEPARABLE_ROWS = 64,
+    TDI_BILATERAL_WARP_ROWS = 4,
+};
+
+/* How all the views on one side of a pass lie in memory. Kernels are specialised on it. */
+enum {
+    TDI_PACKED,
+    TDI_PLANAR,
+    TDI_STRIDED
+};
+
+/* Division of numbers below 2^31, as a multiplication. */
+typedef struct tdi_divisor {
+    uint32_t value;
+    uint32_t multiplier;
+    uint32_t shift;
+} tdi_divisor;
+
+TDI_INLINE uint32_t tdi_divide(uint32_t number, tdi_divisor divisor)
+{
+    return (uint32_t)((uint64_t)number * divisor.multiplier >> divisor.shift);
+}
+
+typedef struct tdi_gpu_job {
+    tdi_job job;
+    uint32_t first_tile;
+    tdi_divisor tiles_across;
+    /* For the separable kernel for bytes: 256ths, a byte each, padded to the kernel's radius. */
+    uint32_t byte_taps[2][TDI_BYTE_TAP_WORDS];
+} tdi_gpu_job;
+
+typedef struct tdi_gpu_launch {
+    uint32_t tile_count;
+    int32_t tile_rows;
+
+    /* One job for all images. */
+    tdi_divisor tiles_per_image;
+    tdi_gpu_job shared_job;
+
+    /* Or a job for each, whose first tile is a multiple of a granule of 2^granule_shift tiles. */
+    const tdi_gpu_job *jobs;
+    const uint32_t *image_of_granule;
+    uint32_t granule_shift;
+
+    /* A kernel declares only as many as it has, and the driver copies no more. */
+#ifdef POINT_SLOTS
+    tdi_point_args points[POINT_SLOTS];
+#else
+    tdi_point_args points[TDI_MAX_POINTS];
+#endif
+} tdi_gpu_launch;
+
+#endif

@@ -5,7 +5,8 @@
 #include "array/view.h"
 
 enum {
-    TDI_MAX_CHANNELS = 4
+    TDI_MAX_CHANNELS = 4,
+    TDI_MAX_POINTS = 8, /* in one pass */
 };
 
 /* A shuffle's variant has four bits for each output channel, from the lowest: the input channel to

@@ -133,9 +133,9 @@ TDI_INLINE int32_t tdi_fixed_weight(float weight)
 TDI_INLINE int32_t tdi_linear_byte(int32_t upper_sum, int32_t lower_sum, int32_t upper_weight,
                                    int32_t lower_weight)
 {
-    const int32_t upper = (upper_weight * (upper_sum >> 4)) >> 16;
+    const int32_t upper = (upper_weight * (upper_sum >> 4) + (2 << 16)) >> 16;
     const int32_t lower = (lower_weight * (lower_sum >> 4)) >> 16;
-    return (upper + lower + 2) >> 2;
+    return (upper + lower) >> 2;
 }
 
 /* Cubic bytes go down a column in float, with these weights. */
@@ -193,9 +193,11 @@ TDI_INLINE float tdi_span_weight(const tdi_span *span, int32_t tap)
     return tap == span->count - 1 ? span->last_weight : span->inner_weight;
 }
 
-/* The most bytes in a box whose sum fits 32 bits. Larger ones use the area method. */
+/* A box's row sums are exact in float, and its whole sum fits 32 bits. Larger ones use the area
+ * method. */
 enum {
-    TDI_MAX_BOX_AREA = 1 << 24
+    TDI_MAX_BOX_WIDTH = 1 << 16,
+    TDI_MAX_BOX_AREA = 1 << 24,
 };
 
 /* Whether a box mean is (sum + 2) >> 2. The others are tdi_box_mean, rounded to even. */

@@ -103,7 +103,8 @@ static tdi_resample_method choose_method(const tdi_resample_args *args, td_inter
     if (interp == TD_INTERP_CUBIC) {
         return TDI_RESAMPLE_CUBIC;
     }
-    const bool is_box = dtype == TD_U8 && is_whole(x) && is_whole(y) && x * y <= TDI_MAX_BOX_AREA;
+    const bool is_box = dtype == TD_U8 && is_whole(x) && is_whole(y) && x <= TDI_MAX_BOX_WIDTH &&
+                        x * y <= TDI_MAX_BOX_AREA;
     if (interp == TD_INTERP_LINEAR) {
         return is_box && x == 2 && y == 2 ? TDI_RESAMPLE_BOX : TDI_RESAMPLE_LINEAR;
     }

@@ -1,0 +1,66 @@
+// What the resampling methods share. A warp walks down a tile of at most 32 rows. Lanes take turns
+// along a row, which keeps each load within a cache line or two. Each lane finds the taps of its
+// own columns, and of one row for the whole warp.
+#pragma once
+
+#include "image/gpu/sink.cuh"
+#include "image/gpu/source.cuh"
+
+struct walk {
+    const tdi_resample_args &args;
+    const source src;
+    const sink dst;
+    const int x; // in the destination
+    const int y;
+    const int count;
+    const int rows;
+    const int target_x; // the same corner in the whole resized image
+    const int target_y;
+
+    INLINE walk(const tdi_gpu_launch &launch, const tile &tile)
+        : args(tile.work.job.heavy.resample), src(launch, tile), dst(launch, tile),
+          x(tile.column * sink::warp_pixels), y(tile.y),
+          count(tdi_min(dst.view.width - x, sink::warp_pixels)), rows(tile.rows),
+          target_x(tile.work.job.x + x), target_y(tile.work.job.y + y)
+    {
+    }
+
+    // In the whole resized image. Lanes beyond the tile repeat its last column and row.
+    INLINE int lane_column(int i) const
+    {
+        return target_x + tdi_min(lane_index() + TDI_WARP * i, count - 1);
+    }
+
+    INLINE int lane_row() const
+    {
+        return target_y + tdi_min(lane_index(), rows - 1);
+    }
+
+    // From an index in the whole source to the nearest in its view.
+    INLINE int source_column(int index) const
+    {
+        return tdi_clamp(index - args.x.origin, 0, src.view.width - 1);
+    }
+
+    INLINE char *source_row(int index) const
+    {
+        return src.row(tdi_clamp(index - args.y.origin, 0, src.view.height - 1));
+    }
+
+    INLINE void store(int row, const inner_pixel (&pixels)[lane_pixels]) const
+    {
+        dst_pixel results[lane_pixels];
+#pragma unroll
+        for (int i = 0; i < lane_pixels; i++) {
+            results[i] = dst.tail(pixels[i]);
+        }
+        dst.store_spread(x, y + row, count, results);
+    }
+};
+
+// A value that the lane for `row` computed.
+template <class T>
+INLINE T of_row(T value, int row)
+{
+    return __shfl_sync(all_lanes, value, row);
+}

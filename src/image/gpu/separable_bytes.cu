@@ -1,0 +1,198 @@
+// A separable filter of small RADIUS on bytes, for any border but WRAP.
+//
+// A warp walks down its tile. A lane holds each channel of four neighbouring pixels in one word,
+// and gets the words beside it from other lanes, so the outer lanes only supply a margin. Along a
+// row, one instruction takes four taps. The 16-bit sums of two rows then share a register, so down
+// a column one instruction takes two.
+#include "image/gpu/sink.cuh"
+#include "image/gpu/source.cuh"
+
+constexpr int taps = 2 * RADIUS + 1;
+constexpr int groups = lane_pixels / 4;       // of four pixels, in a lane
+constexpr int side_groups = (RADIUS + 3) / 4; // that the taps reach on each side
+constexpr int margin = (RADIUS + lane_pixels - 1) / lane_pixels * lane_pixels;
+constexpr int tile_width = sink::warp_pixels - 2 * margin;
+constexpr int window_pairs = RADIUS + 1;
+constexpr uint32_t select_zeros = 0x4444;
+
+// Word `word` of the taps, once `delay` zero bytes are put before them.
+INLINE uint32_t delayed_taps(const uint32_t (&words)[TDI_BYTE_TAP_WORDS], int word, int delay)
+{
+    const uint32_t low = word > 0 ? words[max(word - 1, 0)] : 0;
+    const uint32_t high = 4 * word < taps ? words[min(word, TDI_BYTE_TAP_WORDS - 1)] : 0;
+    return __funnelshift_l(low, high, 8 * delay);
+}
+
+// These borders keep four neighbours within four columns. So a lane at an edge loads a run as the
+// others do, and a permutation puts it in order.
+struct group {
+    int first;
+    uint32_t selector;
+
+    INLINE void prepare(int x, int width, int border)
+    {
+        int columns[4];
+        first = tdi_max(width - 4, 0);
+#pragma unroll
+        for (int i = 0; i < 4; i++) {
+            columns[i] = tdi_border_index(x + i, width, border);
+            first = columns[i] < 0 ? first : tdi_min(first, columns[i]);
+        }
+        selector = 0;
+#pragma unroll
+        for (int i = 0; i < 4; i++) {
+            selector |= (columns[i] < 0 ? 4 : columns[i] - first) << 4 * i;
+        }
+    }
+};
+
+struct row_request {
+    run_request<4> runs[groups];
+    bool is_zero;
+};
+
+struct filter {
+    const tdi_gpu_job &work;
+    const source &src;
+    group columns[groups];
+
+    INLINE void request(int y, row_request &row) const
+    {
+        row.is_zero = y < 0;
+#pragma unroll
+        for (int g = 0; g < groups; g++) {
+            row.runs[g].load(src, src.row(tdi_max(y, 0)), columns[g].first,
+                             tdi_min(4, src.view.width));
+        }
+    }
+
+    INLINE void along_row(const row_request &row, uint32_t (&sums)[lane_pixels][channels]) const
+    {
+        uint32_t words[channels][groups + 2 * side_groups];
+#pragma unroll
+        for (int g = 0; g < groups; g++) {
+            const auto run = take_bytes(src, row.runs[g]);
+#pragma unroll
+            for (int c = 0; c < channels; c++) {
+                words[c][side_groups + g] =
+                    __byte_perm(run.plane(c), 0, row.is_zero ? select_zeros : columns[g].selector);
+            }
+        }
+#pragma unroll
+        for (int c = 0; c < channels; c++) {
+            uint32_t *own = &words[c][side_groups];
+#pragma unroll
+            for (int g = 0; g < side_groups; g++) {
+                own[-1 - g] =
+                    __shfl_up_sync(all_lanes, own[groups - 1 - g % groups], 1 + g / groups);
+                own[groups + g] = __shfl_down_sync(all_lanes, own[g % groups], 1 + g / groups);
+            }
+        }
+        for_each_value([&](int i, int c) {
+            const int start = 4 * side_groups + i - RADIUS;
+            sums[i][c] = 0;
+#pragma unroll
+            for (int k = 0; k < (taps + 6) / 4; k++) {
+                if (4 * k < start % 4 + taps) {
+                    sums[i][c] = __dp4a(words[c][start / 4 + k],
+                                        delayed_taps(work.byte_taps[0], k, start % 4), sums[i][c]);
+                }
+            }
+        });
+    }
+};
+
+using pair_window = uint32_t[window_pairs][lane_pixels][channels];
+
+// Output row `parity` of the two that a window of 2 RADIUS + 2 source rows makes.
+INLINE void store_row(const tile &tile, const sink &dst, const pair_window &window, int oldest,
+                      int row, int parity)
+{
+    // Bytes that go straight to memory are packed from where the sums leave them.
+    constexpr int byte = tail_stages::is_empty && DST_LAYOUT != TDI_STRIDED ? 2 : 0;
+    inner_pixel pixels[lane_pixels];
+    for_each_value([&](int i, int c) {
+        uint32_t sum = 1 << 15;
+#pragma unroll
+        for (int k = 0; k < window_pairs; k++) {
+            const uint32_t rows = window[(oldest + k) % window_pairs][i][c];
+            const uint32_t weights = delayed_taps(tile.work.byte_taps[1], k / 2, parity);
+            sum = k % 2 == 0 ? __dp2a_lo(rows, weights, sum) : __dp2a_hi(rows, weights, sum);
+        }
+        pixels[i].v[c] = sum >> (16 - 8 * byte);
+    });
+    dst_pixel results[lane_pixels];
+#pragma unroll
+    for (int i = 0; i < lane_pixels; i++) {
+        results[i] = dst.tail(pixels[i]);
+    }
+    const int x = tile.column * tile_width;
+    dst.store_adjacent<byte>(x - margin, tile.y + row + parity, margin,
+                             margin + tdi_min(tile_width, dst.view.width - x), results);
+}
+
+IMAGE_KERNEL(td_separable_bytes)
+{
+    const tile tile = find_warp_tile(launch);
+    if (tile.rows <= 0) {
+        return;
+    }
+    const tdi_job &job = tile.work.job;
+    const source src(launch, tile);
+    const sink dst(launch, tile);
+    const int border = job.heavy.window.border;
+    filter filter = {tile.work, src};
+#pragma unroll
+    for (int g = 0; g < groups; g++) {
+        const int x = tile.column * tile_width - margin + lane_pixels * lane_index() + 4 * g;
+        filter.columns[g].prepare(job.x + x, job.src.width, border);
+    }
+
+    // The rows that are asked for ahead of the last are only repeats of it.
+    __shared__ int all_rows[BLOCK_WARPS]
+                           [TDI_MAX_BYTE_FILTER_ROWS + 2 * RADIUS + 4 + 2 * TUNE_PREFETCH];
+    int *source_rows = all_rows[warp_index()];
+    const int last = tile.rows + 2 * RADIUS - 1;
+    for (int i = lane_index(); i < last + 4 + 2 * TUNE_PREFETCH; i += TDI_WARP) {
+        source_rows[i] =
+            tdi_border_index(job.y + tile.y - RADIUS + tdi_min(i, last), job.src.height, border);
+    }
+    __syncwarp();
+
+    row_request upper;
+    row_request lower;
+    filter.request(source_rows[0], upper);
+    filter.request(source_rows[1], lower);
+    pair_window window = {};
+    for (int start = 0;; start += 2 * window_pairs) {
+        // Unrolled so that the window turns without moving registers.
+#pragma unroll
+        for (int slot = 0; slot < window_pairs; slot++) {
+            const int next = start + 2 * slot + 2;
+            const row_request arrived[2] = {upper, lower};
+            filter.request(source_rows[next], upper);
+            filter.request(source_rows[next + 1], lower);
+#if TUNE_PREFETCH
+            prefetch(src.address(
+                src.row(tdi_max(source_rows[next + 2 * TUNE_PREFETCH + (lane_index() & 1)], 0)),
+                filter.columns[0].first, 0));
+#endif
+            uint32_t sums[2][lane_pixels][channels];
+            filter.along_row(arrived[0], sums[0]);
+            filter.along_row(arrived[1], sums[1]);
+            for_each_value([&](int i, int c) {
+                window[slot][i][c] = __byte_perm(sums[0][i][c], sums[1][i][c], 0x5410);
+            });
+            const int row = next - 2 * window_pairs;
+            if (row >= 0) {
+                store_row(tile, dst, window, slot + 1, row, 0);
+                if (row + 1 < tile.rows) {
+                    store_row(tile, dst, window, slot + 1, row, 1);
+                }
+                if (row + 2 >= tile.rows) {
+                    return;
+                }
+            }
+        }
+    }
+}
