@@ -4,6 +4,7 @@
 
 enum {
     ROUNDS = 2500,
+    LARGE_ROUNDS = 24,
     MOST_IMAGES = 3,
     MOST_RADIUS = 40,
     UNTOUCHED = 0xa5,
@@ -313,6 +314,42 @@ static void check_gaps(const buffer *result, tdi_format format, int64_t images)
     }
 }
 
+/* Results this large are written past the cache. */
+static void test_large_pass(void)
+{
+    trial t = {.pass = {.image_count = 1, .job_count = 1}};
+    t.pass.jobs = t.jobs;
+    choose_stages(&t, TDI_HEAVY_NONE);
+    tdi_job *job = &t.jobs[0];
+    const int32_t width = random_int(0, 1) ? 4096 : random_int(4000, 5000);
+    const int32_t height = (17 << 20) / (width * tdi_format_bytes(t.pass.dst));
+    job->src = random_source(t.pass.src, 1, width, 1);
+    job->src.row_stride = 0;
+    job->src.height = height;
+    job->dst = random_buffer(t.pass.dst, 1, width, height).view;
+    CHECK_OK(td_set_num_threads(2));
+    CHECK_OK(tdi_cpu_run(&t.pass));
+    check_pixels(&(model){&t.pass, job, 0});
+}
+
+static void test_in_place(void)
+{
+    trial t = {.pass = {.image_count = 1, .job_count = 1}};
+    tdi_pass *pass = &t.pass;
+    pass->jobs = t.jobs;
+    do {
+        pass->point_count = 0;
+        choose_stages(&t, TDI_HEAVY_NONE);
+    } while (pass->dst.channels != pass->src.channels ||
+             tdi_format_bytes(pass->dst) != tdi_format_bytes(pass->src));
+    const buffer image = random_buffer(pass->src, 1, random_int(1, 900), random_int(1, 5));
+    char *before = memcpy(guarded(image.bytes), image.memory, (size_t)image.bytes);
+    t.jobs[0] = (tdi_job){.src = image.view, .dst = image.view};
+    CHECK_OK(tdi_cpu_run(pass));
+    t.jobs[0].src.data = before + (image.view.data - image.memory);
+    check_pixels(&(model){pass, t.jobs, 0});
+}
+
 static void test_random_pass(tdi_heavy_kind heavy)
 {
     trial t = {.pass.image_count = random_int(1, MOST_IMAGES)};
@@ -342,6 +379,14 @@ int main(void)
 {
     for (int round = 0; round < ROUNDS; round++) {
         test_random_pass((tdi_heavy_kind)(round % (TDI_HEAVY_BILATERAL + 1)));
+        free_guarded();
+    }
+    for (int round = 0; round < ROUNDS / 10; round++) {
+        test_in_place();
+        free_guarded();
+    }
+    for (int round = 0; round < LARGE_ROUNDS; round++) {
+        test_large_pass();
         free_guarded();
     }
     return 0;

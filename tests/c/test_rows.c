@@ -82,8 +82,10 @@ static spaced_row random_spacing(int size, int64_t pixels)
 
 static void test_move(void)
 {
-    const int64_t pixels = random_width();
     const int size = 1 << random_int(0, 3);
+    /* Only long rows are streamed, and planes only if they are whole cache lines apart. */
+    const int64_t pixels =
+        random_int(0, 2) > 0 ? random_width() : 4096 / size + random_int(0, 5) * 32;
     const bool in_place = random_int(0, 4) == 0;
     const spaced_row from = random_spacing(size, pixels);
     const spaced_row to = in_place ? from : random_spacing(size, pixels);
@@ -121,9 +123,15 @@ static void test_conversions(void)
     COMPARE(TD_F64, count, 0, load_doubles(out, in, dtype, count, map));
     COMPARE(dtype, count, 0, store_floats(out, dtype, floats, count));
     COMPARE(dtype, count, 0, store_doubles(out, dtype, doubles, count));
+
+    tdi_pattern pattern;
+    memcpy(&pattern, random_floats(2 * TDI_PERIOD, 0), sizeof pattern);
+    const tdi_normalize_args globals = {.global_scale = random_real(-2, 2),
+                                        .global_shift = random_real(-2, 2)};
+    COMPARE(TD_F32, count, 0, normalize(out, in, dtype, count, map, &pattern, &globals));
 }
 
-static void test_points(void)
+static void test_grey(void)
 {
     const int64_t pixels = random_width();
     const int channels = random_int(3, 4);
@@ -134,13 +142,6 @@ static void test_points(void)
     COMPARE(TD_U8, pixels, 0, grey_bytes(out, bytes, pixels, channels, blue));
     COMPARE(TD_U16, pixels, 0, grey_words(out, words, pixels, channels, blue));
     COMPARE(TD_F32, pixels, 0, grey_floats(out, floats, pixels, channels, blue));
-
-    tdi_pattern pattern;
-    memcpy(&pattern, random_floats(2 * TDI_PERIOD, 0), sizeof pattern);
-    const tdi_normalize_args args = {.global_scale = random_real(-2, 2),
-                                     .global_shift = random_real(-2, 2)};
-    COMPARE(TD_F32, pixels * channels, 0,
-            normalize(out, floats, pixels * channels, &pattern, &args));
 }
 
 static void test_columns(void)
@@ -273,7 +274,7 @@ static void test_bilateral(void)
 
 int main(void)
 {
-    static void (*const tests[])(void) = {test_move,         test_conversions,  test_points,
+    static void (*const tests[])(void) = {test_move,         test_conversions,  test_grey,
                                           test_columns,      test_float_blends, test_byte_blends,
                                           test_byte_filters, test_bilateral};
     versions[0] = &tdi_plain_rows;

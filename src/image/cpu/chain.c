@@ -2,11 +2,9 @@
 
 #include <stdlib.h>
 
+/* A strip is a multiple of this many pixels, which every row takes in whole vectors. */
 enum {
-    /* Two strips and a step's own values fit the first-level cache together. */
-    STRIP_BYTES = 6144,
-    /* A strip is a multiple of this many pixels, which every row takes in whole vectors. */
-    STRIP_UNIT = 64,
+    STRIP_UNIT = 192
 };
 
 static void move_step(const tdi_step *step, void *out, const void *in, int64_t pixels,
@@ -16,118 +14,180 @@ static void move_step(const tdi_step *step, void *out, const void *in, int64_t p
     step->rows->move(&step->move, out, in, pixels);
 }
 
-static tdi_step_fn *const step_of_kind[] = {
-    [TDI_POINT_SHUFFLE] = move_step,
-    [TDI_POINT_GREY] = tdi_grey_step,
-    [TDI_POINT_CONVERT] = tdi_convert_step,
-    [TDI_POINT_NORMALIZE] = tdi_normalize_step,
+static const struct {
+    tdi_step_fn *run;
+    bool is_channelwise; /* each channel depends only on itself */
+} kinds[] = {
+    [TDI_POINT_SHUFFLE] = {move_step, false},
+    [TDI_POINT_GREY] = {tdi_grey_step, false},
+    [TDI_POINT_CONVERT] = {tdi_convert_step, true},
+    [TDI_POINT_NORMALIZE] = {tdi_normalize_step, true},
 };
 
-static tdi_spacing spacing_of(tdi_port port)
+static tdi_spacing spacing_of(tdi_format format, const tdi_view *view)
 {
-    const int64_t size = td_dtype_size(port.format.dtype);
-    const int channels = port.format.channels;
-    if (port.view == NULL) {
-        return (tdi_spacing){size * channels, size, channels};
+    const int64_t size = td_dtype_size(format.dtype);
+    if (view == NULL) {
+        return (tdi_spacing){size * format.channels, size, format.channels};
     }
-    return (tdi_spacing){port.view->pixel_stride, channels > 1 ? port.view->channel_stride : size,
-                         channels};
+    return (tdi_spacing){view->pixel_stride, format.channels > 1 ? view->channel_stride : size,
+                         format.channels};
 }
 
-static bool is_dense_and_aligned(tdi_port port)
+/* What steps other than moves can work on: aligned elements, side by side in one of two ways. */
+typedef enum layout {
+    LAYOUT_PACKED,
+    LAYOUT_PLANAR,
+    LAYOUT_OTHER
+} layout;
+
+static layout layout_of(tdi_port port)
 {
     if (port.view == NULL) {
-        return true;
+        return LAYOUT_PACKED;
     }
     const int64_t size = td_dtype_size(port.format.dtype);
-    const tdi_spacing spacing = spacing_of(port);
+    const tdi_spacing spacing = spacing_of(port.format, port.view);
     const uint64_t addresses = (uintptr_t)port.view->data | (uint64_t)port.view->row_stride |
-                               (uint64_t)port.view->image_stride;
-    return spacing.channel == size && spacing.pixel == size * spacing.channels &&
-           (addresses & (uint64_t)(size - 1)) == 0;
+                               (uint64_t)port.view->image_stride | (uint64_t)spacing.channel;
+    if ((addresses & (uint64_t)(size - 1)) != 0) {
+        return LAYOUT_OTHER;
+    }
+    if (spacing.channel == size && spacing.pixel == size * spacing.channels) {
+        return LAYOUT_PACKED;
+    }
+    return spacing.pixel == size ? LAYOUT_PLANAR : LAYOUT_OTHER;
+}
+
+static tdi_step *last_step(tdi_chain *chain)
+{
+    return &chain->steps[chain->step_count - 1];
+}
+
+static tdi_step *add_step(tdi_chain *chain, const tdi_rows *rows, tdi_format from, tdi_format to)
+{
+    tdi_step *step = &chain->steps[chain->step_count++];
+    step->run = move_step;
+    step->rows = rows;
+    step->from = from;
+    step->to = to;
+    step->point = NULL;
+    step->convert = NULL;
+    step->move.from = spacing_of(from, NULL);
+    step->move.to = spacing_of(to, NULL);
+    step->move.size = (int)step->move.to.channel;
+    step->move.sources = TDI_SAME_CHANNELS;
+    step->move.ahead = 0;
+    step->move.streams = false;
+    return step;
+}
+
+/* Any shuffle can gather or scatter as well. */
+static tdi_move *end_with_move(tdi_chain *chain, const tdi_rows *rows, tdi_format format)
+{
+    if (chain->step_count == 0 || last_step(chain)->run != move_step) {
+        add_step(chain, rows, format, format);
+    }
+    return &last_step(chain)->move;
+}
+
+static void set_shuffle(tdi_step *step)
+{
+    const td_dtype dtype = step->to.dtype;
+    const bool is_real = dtype == TD_F16 || dtype == TD_F32 || dtype == TD_F64;
+    const double brightest = is_real ? 1.0 : INFINITY;
+    double element = 0;
+    step->rows->store_doubles(&element, dtype, &brightest, 1);
+    memcpy(step->move.opaque, &element, sizeof element);
+    step->move.sources = step->point->variant;
+}
+
+static bool converts_for_normalize(const tdi_point *point, const tdi_point *end)
+{
+    return point->kind == TDI_POINT_CONVERT && point->variant != TDI_CONVERT_WIDE &&
+           point->to.dtype == TD_F32 && point + 1 < end && point[1].kind == TDI_POINT_NORMALIZE;
+}
+
+static void add_points(tdi_chain *chain, const tdi_rows *rows, const tdi_point *point,
+                       const tdi_point *end, bool on_planes)
+{
+    for (; point < end; point++) {
+        tdi_format from = point->from;
+        const tdi_convert_args *convert = NULL;
+        if (converts_for_normalize(point, end)) {
+            convert = &point->args->convert;
+            point++;
+        }
+        tdi_format to = point->to;
+        if (on_planes) {
+            from.channels = to.channels = 1;
+        }
+        tdi_step *step = add_step(chain, rows, from, to);
+        step->run = kinds[point->kind].run;
+        step->point = point;
+        step->convert = convert;
+        if (point->kind == TDI_POINT_SHUFFLE) {
+            set_shuffle(step);
+        }
+    }
 }
 
 /* Whole rows ahead: the processor's own prefetching loses its way in a mirrored row. */
 static int64_t distance_ahead(const tdi_view *view)
 {
-    const int64_t row_bytes = llabs(view->row_stride);
+    const int64_t row_bytes = view != NULL ? llabs(view->row_stride) : 0;
     return row_bytes > 0 ? view->row_stride * tdi_ceil_div(TDI_PREFETCH_BYTES, row_bytes) : 0;
 }
 
-static void set_move(tdi_step *step, tdi_format from, tdi_format to, uint32_t sources)
+static int64_t strip_of(const tdi_chain *chain)
 {
-    step->move.from = spacing_of((tdi_port){.format = from});
-    step->move.to = spacing_of((tdi_port){.format = to});
-    step->move.size = td_dtype_size(to.dtype);
-    step->move.sources = sources;
-    step->move.ahead = 0;
-    step->move.streams = false;
-}
-
-static tdi_step *add_step(tdi_chain *chain, const tdi_rows *rows, tdi_step_fn *run,
-                          const tdi_point *point)
-{
-    tdi_step *step = &chain->steps[chain->step_count++];
-    step->run = run;
-    step->rows = rows;
-    step->point = point;
-    return step;
-}
-
-static void add_point(tdi_chain *chain, const tdi_rows *rows, const tdi_point *point)
-{
-    tdi_step *step = add_step(chain, rows, step_of_kind[point->kind], point);
-    if (point->kind == TDI_POINT_SHUFFLE) {
-        const td_dtype dtype = point->to.dtype;
-        const bool is_real = dtype == TD_F16 || dtype == TD_F32 || dtype == TD_F64;
-        const double brightest = is_real ? 1.0 : INFINITY;
-        double element = 0;
-        rows->store_doubles(&element, dtype, &brightest, 1);
-        memcpy(step->move.opaque, &element, sizeof element);
-        set_move(step, point->from, point->to, point->variant);
+    int widest = 0;
+    for (int i = 0; i + 1 < chain->step_count; i++) {
+        widest = tdi_max(widest, tdi_format_bytes(chain->steps[i].to));
     }
-}
-
-static void add_copy(tdi_chain *chain, const tdi_rows *rows, tdi_format format)
-{
-    set_move(add_step(chain, rows, move_step, NULL), format, format, TDI_SAME_CHANNELS);
+    return widest == 0 ? INT64_MAX : TDI_STRIP_BYTES / (widest * STRIP_UNIT) * STRIP_UNIT;
 }
 
 void tdi_chain_init(tdi_chain *chain, const tdi_rows *rows, tdi_port from, tdi_port to,
                     const tdi_point *points, int point_count)
 {
-    const bool gathers = !is_dense_and_aligned(from);
-    const bool scatters = !is_dense_and_aligned(to);
-    const tdi_spacing in = spacing_of(from);
-    const tdi_spacing out = spacing_of(to);
+    const layout in = layout_of(from);
+    const layout out = layout_of(to);
+    const tdi_point *end = points + point_count;
+    const tdi_point *planar = end;
+    while (out == LAYOUT_PLANAR && planar > points && kinds[planar[-1].kind].is_channelwise) {
+        planar--;
+    }
+    const bool stays_planar = planar < end && planar == points && in == LAYOUT_PLANAR;
     chain->step_count = 0;
-    chain->is_copy = point_count == 0 && !gathers && !scatters;
+    chain->in = spacing_of(from.format, from.view);
+    chain->out = spacing_of(to.format, to.view);
+    chain->is_copy = point_count == 0 && in == LAYOUT_PACKED && out == LAYOUT_PACKED;
     /* Streaming may take a step of its own, which a result smaller than its source does not repay.
      */
-    chain->streams = to.is_uncached && !chain->is_copy &&
+    chain->streams = to.is_uncached && !chain->is_copy && planar == end &&
                      tdi_format_bytes(to.format) >= tdi_format_bytes(from.format);
-    chain->in_stride = in.pixel;
-    chain->out_stride = out.pixel;
 
-    /* A shuffle at either end does the gathering or scattering as well. */
-    if (point_count == 0 || (gathers && points[0].kind != TDI_POINT_SHUFFLE)) {
-        add_copy(chain, rows, from.format);
+    if (in != LAYOUT_PACKED && planar > points && points->kind != TDI_POINT_SHUFFLE) {
+        add_step(chain, rows, from.format, from.format);
     }
-    int widest = tdi_format_bytes(from.format);
-    for (int i = 0; i < point_count; i++) {
-        add_point(chain, rows, &points[i]);
-        widest = tdi_max(widest, tdi_format_bytes(points[i].to));
+    add_points(chain, rows, points, planar, false);
+    tdi_move *split =
+        planar < end && !stays_planar ? end_with_move(chain, rows, planar->from) : NULL;
+    if (planar == end && (point_count == 0 || out != LAYOUT_PACKED || chain->streams)) {
+        tdi_move *scatter = end_with_move(chain, rows, to.format);
+        scatter->to = chain->out;
+        scatter->streams = chain->streams;
     }
-    if ((scatters || chain->streams) && chain->steps[chain->step_count - 1].run != move_step) {
-        add_copy(chain, rows, to.format);
-    }
-    chain->steps[0].move.from = in;
-    chain->steps[0].move.ahead = from.view != NULL ? distance_ahead(from.view) : 0;
-    chain->steps[chain->step_count - 1].move.to = out;
-    chain->steps[chain->step_count - 1].move.streams = chain->streams;
-    chain->strip =
-        chain->step_count == 1 ? INT64_MAX : STRIP_BYTES / widest / STRIP_UNIT * STRIP_UNIT;
+    chain->first_planar = chain->step_count;
+    add_points(chain, rows, planar, end, true);
 
+    chain->strip = strip_of(chain);
+    if (split != NULL) {
+        split->to = (tdi_spacing){split->size, chain->strip * split->size, to.format.channels};
+    }
+    chain->steps[0].move.from = chain->in;
+    chain->steps[0].move.ahead = distance_ahead(from.view);
     const tdi_view *view = to.view != NULL ? to.view : from.view;
     for (int i = 0; i < chain->step_count; i++) {
         if (chain->steps[i].run == move_step) {
@@ -136,19 +196,47 @@ void tdi_chain_init(tdi_chain *chain, const tdi_rows *rows, tdi_port from, tdi_p
     }
 }
 
+static void run_steps(const tdi_step *steps, int count, char *out, const char *in, int64_t pixels,
+                      tdi_place place)
+{
+    _Alignas(64) char strips[2][TDI_STRIP_BYTES];
+    for (int i = 0; i < count; i++) {
+        char *target = i + 1 == count ? out : strips[i & 1];
+        steps[i].run(&steps[i], target, in, pixels, place);
+        in = target;
+    }
+}
+
+static void run_planes(const tdi_chain *chain, char *out, const char *in, int64_t pixels,
+                       tdi_place place)
+{
+    _Alignas(64) char planes[TDI_STRIP_BYTES];
+    const int first = chain->first_planar;
+    int64_t plane_bytes = chain->in.channel;
+    if (first > 0) {
+        run_steps(chain->steps, first, planes, in, pixels, place);
+        in = planes;
+        plane_bytes = chain->steps[first - 1].move.to.channel;
+    }
+    for (place.channel = 0; place.channel < chain->out.channels; place.channel++) {
+        run_steps(chain->steps + first, chain->step_count - first,
+                  out + place.channel * chain->out.channel, in + place.channel * plane_bytes,
+                  pixels, place);
+    }
+}
+
 void tdi_chain_run(const tdi_chain *chain, void *out, const void *in, int64_t pixels,
                    tdi_place place)
 {
-    _Alignas(64) char strips[2][STRIP_BYTES];
-    const int last = chain->step_count - 1;
     for (int64_t done = 0; done < pixels;) {
         const int64_t length = tdi_least(pixels - done, chain->strip);
-        const tdi_place here = {place.image, (int32_t)(place.x + done), place.y};
-        const void *source = (const char *)in + done * chain->in_stride;
-        for (int i = 0; i <= last; i++) {
-            void *target = i == last ? (char *)out + done * chain->out_stride : strips[i & 1];
-            chain->steps[i].run(&chain->steps[i], target, source, length, here);
-            source = target;
+        const tdi_place here = {.image = place.image, .x = (int32_t)(place.x + done), .y = place.y};
+        char *target = (char *)out + done * chain->out.pixel;
+        const char *source = (const char *)in + done * chain->in.pixel;
+        if (chain->first_planar < chain->step_count) {
+            run_planes(chain, target, source, length, here);
+        } else {
+            run_steps(chain->steps, chain->step_count, target, source, length, here);
         }
         done += length;
     }

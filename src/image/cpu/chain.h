@@ -9,6 +9,7 @@ typedef struct tdi_place {
     int64_t image;
     int32_t x;
     int32_t y;
+    int channel;
 } tdi_place;
 
 typedef struct tdi_step tdi_step;
@@ -20,7 +21,10 @@ typedef void tdi_step_fn(const tdi_step *step, void *out, const void *in, int64_
 struct tdi_step {
     tdi_step_fn *run;
     const tdi_rows *rows;
-    const tdi_point *point; /* NULL for a move that only gathers or scatters */
+    tdi_format from; /* of one channel, for a step that runs on each plane */
+    tdi_format to;
+    const tdi_point *point;          /* NULL for a move that only gathers or scatters */
+    const tdi_convert_args *convert; /* a conversion to float that a normalize step does first */
     tdi_move move;
 };
 
@@ -32,6 +36,11 @@ enum {
     TDI_STEP_VALUES = 64 * TDI_PERIOD
 };
 
+/* Up to three strips and a step's own values fit the first-level cache together. */
+enum {
+    TDI_STRIP_BYTES = 6144
+};
+
 /* One end of a chain. */
 typedef struct tdi_port {
     tdi_format format;
@@ -41,11 +50,14 @@ typedef struct tdi_port {
 
 typedef struct tdi_chain {
     int step_count;
+    /* Steps from this one on run on each plane of a planar destination. Pixels are so split while
+     * they are still narrow, or never packed at all. */
+    int first_planar;
     bool is_copy;  /* it changes nothing, so a stage may use the view's row in its place */
     bool streams;  /* the rows' end_streams must follow its last run */
     int64_t strip; /* pixels that go through all the steps together */
-    int64_t in_stride;
-    int64_t out_stride;
+    tdi_spacing in;
+    tdi_spacing out;
     tdi_step steps[TDI_MAX_POINTS + 2];
 } tdi_chain;
 

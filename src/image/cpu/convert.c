@@ -6,10 +6,10 @@ void tdi_convert_step(const tdi_step *step, void *out, const void *in, int64_t p
     (void)place;
     const tdi_rows *rows = step->rows;
     const tdi_convert_args *map = &step->point->args->convert;
-    const td_dtype from = step->point->from.dtype;
-    const td_dtype to = step->point->to.dtype;
+    const td_dtype from = step->from.dtype;
+    const td_dtype to = step->to.dtype;
     const bool wide = step->point->variant == TDI_CONVERT_WIDE;
-    const int64_t count = pixels * step->point->from.channels;
+    const int64_t count = pixels * step->from.channels;
     if (to == TD_F32 && !wide) {
         rows->load_floats(out, in, from, count, map);
         return;

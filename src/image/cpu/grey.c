@@ -19,9 +19,9 @@ static void grey_halves(const tdi_rows *rows, uint16_t *out, const uint16_t *in,
 void tdi_grey_step(const tdi_step *step, void *out, const void *in, int64_t pixels, tdi_place place)
 {
     (void)place;
-    const int channels = step->point->from.channels;
+    const int channels = step->from.channels;
     const int blue = (int)step->point->variant;
-    switch (step->point->from.dtype) {
+    switch (step->from.dtype) {
     case TD_U8:
         step->rows->grey_bytes(out, in, pixels, channels, blue);
         break;

@@ -121,8 +121,10 @@ typedef struct tdi_pattern {
     float factor[TDI_PERIOD];
 } tdi_pattern;
 
-typedef void tdi_normalize_row(float *out, const float *in, int64_t count,
-                               const tdi_pattern *pattern, const tdi_normalize_args *args);
+/* Normalizes what load_floats would give. */
+typedef void tdi_normalize_row(float *out, const void *in, td_dtype dtype, int64_t count,
+                               const tdi_convert_args *map, const tdi_pattern *pattern,
+                               const tdi_normalize_args *args);
 
 /* From pixels of 3 or 4 channels, of which `blue` is 0 or 2. */
 typedef void tdi_grey_bytes_row(uint8_t *out, const uint8_t *in, int64_t pixels, int channels,

@@ -96,11 +96,12 @@ static tiling cut(const tdi_pass *pass, const tdi_job *job, double task_cost)
 }
 
 /* What every tile takes from its worker's memory before the stage does. */
-static void *take_result_row(const tdi_tile *tile, tdi_scratch *scratch)
+static void take_tile(tdi_tile *tile, tdi_scratch *scratch)
 {
     tdi_scratch_take(scratch, 1, sizeof(tdi_tile));
-    const int64_t pixels = tile->pass->heavy == TDI_HEAVY_NONE ? 0 : tile->width;
-    return tdi_scratch_take(scratch, pixels, (size_t)tdi_format_bytes(tile->pass->inner));
+    if (tile->pass->heavy != TDI_HEAVY_NONE) {
+        tdi_tile_take_result(tile, scratch);
+    }
 }
 
 static int64_t bytes_needed(const tdi_pass *pass, const tdi_job *job, int32_t columns)
@@ -112,7 +113,7 @@ static int64_t bytes_needed(const tdi_pass *pass, const tdi_job *job, int32_t co
     for (tile.left = 0; tile.left < job->dst.width; tile.left += tile.width) {
         tile.width = tdi_min(columns, job->dst.width - tile.left);
         tdi_scratch scratch = {0};
-        take_result_row(&tile, &scratch);
+        take_tile(&tile, &scratch);
         stage_of(pass, job)->measure(&tile, &scratch);
         most = tdi_most(most, scratch.used);
     }
@@ -195,7 +196,7 @@ static void run_task(void *context, int64_t task, int worker)
     tile->bottom = tile->top + tdi_min(cuts->rows, job->dst.height - tile->top);
 
     tdi_scratch scratch = {.base = (char *)tile};
-    tile->result = take_result_row(tile, &scratch);
+    take_tile(tile, &scratch);
     stage_of(plan->pass, job)->run(tile, &scratch);
     if (tile->tail.streams) {
         tile->rows->end_streams();

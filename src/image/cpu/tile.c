@@ -17,7 +17,7 @@ tdi_extent tdi_tile_inside(const tdi_tile *tile, tdi_extent extent)
 static void read_outside(const tdi_tile *tile, char *out, int32_t y, tdi_extent extent,
                          int64_t begin, int64_t end)
 {
-    const int64_t bytes = tile->head.out_stride;
+    const int64_t bytes = tile->head.out.pixel;
     const tdi_extent inside = tdi_tile_inside(tile, extent);
     for (int64_t x = begin; x < end; x++) {
         char *pixel = out + (x - extent.first) * bytes;
@@ -34,7 +34,7 @@ static void read_outside(const tdi_tile *tile, char *out, int32_t y, tdi_extent 
 
 void tdi_tile_read(const tdi_tile *tile, void *out, int32_t y, tdi_extent extent)
 {
-    const int64_t bytes = tile->head.out_stride;
+    const int64_t bytes = tile->head.out.pixel;
     if (y < 0) {
         memset(out, 0, (size_t)(extent.count * bytes));
         return;
@@ -76,16 +76,33 @@ void tdi_tile_read_floats(const tdi_tile *tile, float *out, void *spare, int32_t
                             extent.count * format.channels, NULL);
 }
 
+void tdi_tile_take_result(tdi_tile *tile, tdi_scratch *scratch)
+{
+    const tdi_view *dst = &tile->job->dst;
+    const int64_t row_bytes = (int64_t)tile->width * tdi_format_bytes(tile->pass->inner);
+    const bool is_one_run = dst->row_stride == tile->width * dst->pixel_stride;
+    tile->result_rows =
+        is_one_run ? tdi_clamp((int32_t)(TDI_STRIP_BYTES / row_bytes), 1, dst->height) : 1;
+    tile->result = tdi_scratch_take(scratch, tile->result_rows, (size_t)row_bytes);
+}
+
 void *tdi_tile_row(const tdi_tile *tile, int32_t y)
 {
-    return tile->tail.is_copy ? tdi_view_at(&tile->job->dst, tile->image, tile->left, y)
-                              : tile->result;
+    if (tile->tail.is_copy) {
+        return tdi_view_at(&tile->job->dst, tile->image, tile->left, y);
+    }
+    return tile->result + (y - tile->top) % tile->result_rows * (tile->width * tile->tail.in.pixel);
 }
 
 void tdi_tile_finish_row(const tdi_tile *tile, int32_t y)
 {
-    if (!tile->tail.is_copy) {
-        tdi_chain_run(&tile->tail, tdi_view_at(&tile->job->dst, tile->image, tile->left, y),
-                      tile->result, tile->width, (tdi_place){tile->image, tile->left, y});
+    if (tile->tail.is_copy) {
+        return;
+    }
+    const int32_t waiting = (y - tile->top) % tile->result_rows + 1;
+    if (waiting == tile->result_rows || y + 1 == tile->bottom) {
+        const tdi_place place = {.image = tile->image, .x = tile->left, .y = y + 1 - waiting};
+        tdi_chain_run(&tile->tail, tdi_view_at(&tile->job->dst, place.image, place.x, place.y),
+                      tile->result, (int64_t)tile->width * waiting, place);
     }
 }

@@ -35,7 +35,8 @@ typedef struct tdi_tile {
     int32_t bottom;
     /* The worker's last tile had the same job and columns, so its tables are still in scratch. */
     bool has_tables;
-    char *result; /* a row on its way to the tail */
+    char *result;        /* rows on their way to the tail */
+    int32_t result_rows; /* several, where they follow one another in the destination */
     tdi_chain head;
     tdi_chain tail; /* with no heavy stage, the whole pass */
 } tdi_tile;
@@ -81,6 +82,9 @@ const void *tdi_tile_upcoming(const tdi_tile *tile, const void *otherwise, int64
 /* Reads the columns as floats. `spare` has room for the pixels in their own format. */
 void tdi_tile_read_floats(const tdi_tile *tile, float *out, void *spare, int32_t y,
                           tdi_extent extent);
+
+/* Takes the room for `result`. */
+void tdi_tile_take_result(tdi_tile *tile, tdi_scratch *scratch);
 
 /* Where the stage puts its pixels for destination row `y`, before it calls tdi_tile_finish_row. */
 void *tdi_tile_row(const tdi_tile *tile, int32_t y);

@@ -26,12 +26,22 @@ TDI_ALWAYS_INLINE __m256 load_eight(const char *in, td_dtype dtype)
     }
 }
 
+static __m256 scale_of(const tdi_convert_args *map)
+{
+    return _mm256_set1_ps(map != NULL ? (float)map->scale : 1.0F);
+}
+
+/* Adding a negative zero changes nothing, not even another zero. */
+static __m256 offset_of(const tdi_convert_args *map)
+{
+    return _mm256_set1_ps(map != NULL ? (float)map->offset : -0.0F);
+}
+
 TDI_ALWAYS_INLINE void load_floats(float *out, const char *in, td_dtype dtype, int64_t size,
                                    int64_t count, const tdi_convert_args *map)
 {
-    const __m256 scale = _mm256_set1_ps(map != NULL ? (float)map->scale : 1.0F);
-    /* Adding a negative zero changes nothing, not even another zero. */
-    const __m256 offset = _mm256_set1_ps(map != NULL ? (float)map->offset : -0.0F);
+    const __m256 scale = scale_of(map);
+    const __m256 offset = offset_of(map);
     int64_t i = 0;
 #pragma GCC unroll 4
     for (; i + 8 <= count; i += 8) {
@@ -56,6 +66,53 @@ void tdi_avx2_load_floats(float *out, const void *in, td_dtype dtype, int64_t co
         TDI_NUMBERS(LOAD)
     default:
         break;
+    }
+}
+
+/* Does the whole periods, and gives how many elements that was. */
+TDI_ALWAYS_INLINE int64_t normalize(float *out, const char *in, td_dtype dtype, int64_t size,
+                                    int64_t count, const tdi_convert_args *map,
+                                    const tdi_pattern *restrict pattern,
+                                    const tdi_normalize_args *args)
+{
+    const __m256 scale = scale_of(map);
+    const __m256 offset = offset_of(map);
+    const __m256 global_scale = _mm256_set1_ps(args->global_scale);
+    const __m256 global_shift = _mm256_set1_ps(args->global_shift);
+    int64_t i = 0;
+    for (; i + TDI_PERIOD <= count; i += TDI_PERIOD) {
+        tdi_prefetch(out + i, TDI_PREFETCH_BYTES);
+        tdi_prefetch(out + i, TDI_PREFETCH_BYTES + 48);
+        for (int at = 0; at < TDI_PERIOD; at += 8) {
+            __m256 values = _mm256_fmadd_ps(load_eight(in + (i + at) * size, dtype), scale, offset);
+            values = _mm256_sub_ps(values, _mm256_loadu_ps(pattern->base + at));
+            values = _mm256_mul_ps(values, _mm256_loadu_ps(pattern->factor + at));
+            _mm256_storeu_ps(out + i + at,
+                             _mm256_add_ps(_mm256_mul_ps(values, global_scale), global_shift));
+        }
+    }
+    return i;
+}
+
+void tdi_avx2_normalize(float *out, const void *in, td_dtype dtype, int64_t count,
+                        const tdi_convert_args *map, const tdi_pattern *pattern,
+                        const tdi_normalize_args *args)
+{
+    int64_t done = 0;
+#define NORMALIZE(code, type, read, make)                                                          \
+    case code:                                                                                     \
+        done = normalize(out, in, code, sizeof(type), count, map, pattern, args);                  \
+        break;
+    switch (dtype) {
+        TDI_NUMBERS(NORMALIZE)
+    default:
+        break;
+    }
+    tdi_avx2_load_floats(out + done, (const char *)in + done * td_dtype_size(dtype), dtype,
+                         count - done, map);
+    for (int64_t i = done; i < count; i++) {
+        out[i] =
+            tdi_normalize_value(args, out[i], pattern->base[i - done], pattern->factor[i - done]);
     }
 }
 

@@ -6,6 +6,10 @@
 
 #include <immintrin.h>
 
+enum {
+    TDI_LANE = 16
+};
+
 TDI_ALWAYS_INLINE __m128i tdi_load_lane(const void *in)
 {
     return _mm_loadu_si128((const __m128i_u *)in);

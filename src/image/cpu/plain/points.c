@@ -28,14 +28,16 @@ void tdi_plain_store_floats(void *out, td_dtype dtype, const float *in, int64_t 
     }
 }
 
-void tdi_plain_normalize(float *out, const float *in, int64_t count, const tdi_pattern *pattern,
+void tdi_plain_normalize(float *out, const void *in, td_dtype dtype, int64_t count,
+                         const tdi_convert_args *map, const tdi_pattern *pattern,
                          const tdi_normalize_args *args)
 {
+    tdi_plain_load_floats(out, in, dtype, count, map);
     for (int64_t start = 0; start < count; start += TDI_PERIOD) {
         const int64_t length = tdi_least(count - start, TDI_PERIOD);
         for (int64_t i = 0; i < length; i++) {
             out[start + i] =
-                tdi_normalize_value(args, in[start + i], pattern->base[i], pattern->factor[i]);
+                tdi_normalize_value(args, out[start + i], pattern->base[i], pattern->factor[i]);
         }
     }
 }

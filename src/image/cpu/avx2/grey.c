@@ -1,23 +1,4 @@
-/* Rows of point stages. */
 #include "image/cpu/avx2/vector.h"
-
-void tdi_avx2_normalize(float *out, const float *in, int64_t count, const tdi_pattern *pattern,
-                        const tdi_normalize_args *args)
-{
-    const tdi_pattern operands = *pattern;
-    const __m256 scale = _mm256_set1_ps(args->global_scale);
-    const __m256 shift = _mm256_set1_ps(args->global_shift);
-    int64_t i = 0;
-    for (; i + TDI_PERIOD <= count; i += TDI_PERIOD) {
-        for (int at = 0; at < TDI_PERIOD; at += 8) {
-            __m256 values = _mm256_loadu_ps(in + i + at);
-            values = _mm256_sub_ps(values, _mm256_loadu_ps(operands.base + at));
-            values = _mm256_mul_ps(values, _mm256_loadu_ps(operands.factor + at));
-            _mm256_storeu_ps(out + i + at, _mm256_add_ps(_mm256_mul_ps(values, scale), shift));
-        }
-    }
-    tdi_plain_normalize(out + i, in + i, count - i, pattern, args);
-}
 
 /* The grey levels of eight pixels. `pairs` widens channels 0 and 2 of each, and `greens` channel 1.
  */
