@@ -22,13 +22,24 @@ static void publish_libm(void)
     dlopen("libm.so.6", RTLD_LAZY | RTLD_GLOBAL);
 }
 
+/* A sanitizer's report reads line numbers from the file, after its folder has gone. Half of the
+ * descriptors are left for the program. */
+static int hold_open(const tdi_path *path)
+{
+    const int file = open(path->text, O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && file > sysconf(_SC_OPEN_MAX) / 2) {
+        close(file);
+        return -1;
+    }
+    return file;
+}
+
 static td_status open_library(const tdi_path *folder, tdi_emulated_module *module)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, publish_libm);
     tdi_path path = tdi_folder_path(folder, "module.so");
-    /* A sanitizer's report reads line numbers from the file, after its folder has gone. */
-    module->file = TDI_SANITIZED ? open(path.text, O_RDONLY | O_CLOEXEC) : -1;
+    module->file = TDI_SANITIZED ? hold_open(&path) : -1;
     if (module->file >= 0) {
         snprintf(path.text, sizeof path.text, "/proc/%d/fd/%d", (int)getpid(), module->file);
     }
