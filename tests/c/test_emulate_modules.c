@@ -64,6 +64,13 @@ static const char declarations[] =
         *out = kept.value + cell.value;
     }
 
+    __device__ int never_returns_a_value(int *out) { *out = 6; }
+    __global__ void loose(int *out)
+    {
+        extern __shared__ int unused[];
+        if ([] { return unused != nullptr; }()) never_returns_a_value(out);
+    }
+
     __global__ void speak(int x) { printf("thread %d says %.1f %s\n", threadIdx.x, x / 2.0f, "};"); }
     __global__ void trap() { __trap(); }
 );
@@ -92,6 +99,7 @@ static void test_kernel_names(const tdi_module *module)
     CHECK(first_result(module, "outer::inner") == 64);
     CHECK(first_result(module, "generic<int,5>") == 5);
     CHECK(first_result(module, "classes") == 8);
+    CHECK(first_result(module, "loose") == 6);
     tdi_kernel kernel;
     CHECK_FAILS(tdi_module_kernel(module, "generic", &kernel), TD_INVALID,
                 "no kernel named 'generic'");
@@ -283,6 +291,7 @@ static void test_refusals(void)
     for (size_t i = 0; i < TDI_COUNT_OF(cases); i++) {
         CHECK_FAILS(try_build(cases[i].text, NULL, &module), cases[i].status, cases[i].message);
     }
+    CHECK_FAILS(try_build("struct int4 {};", NULL, &module), TD_COMPILE_FAILED, "\nsystem/jit/");
     CHECK_FAILS(try_build("", "-DA=1\n#error", &module), TD_INVALID, "an option cannot define");
     tdi_file header = {"../outside.h", "\nint x = y;"};
     const tdi_source source = {

@@ -153,6 +153,21 @@ static td_status run(const tdi_command *command, const tdi_path *folder, int *ou
     return TD_OK;
 }
 
+/* The folder is gone by the time that anybody reads the log. */
+static void shorten_paths(char *log, const tdi_path *folder)
+{
+    const size_t length = strlen(folder->text);
+    char *kept = log;
+    while (*log != '\0') {
+        if (strncmp(log, folder->text, length) == 0 && log[length] == '/') {
+            log += length + 1;
+        } else {
+            *kept++ = *log++;
+        }
+    }
+    *kept = '\0';
+}
+
 td_status tdi_compiler_run(tdi_command *arguments, const tdi_path *folder, tdi_text *log)
 {
     compiler found;
@@ -173,6 +188,7 @@ td_status tdi_compiler_run(tdi_command *arguments, const tdi_path *folder, tdi_t
     if (status != TD_OK) {
         goto done;
     }
+    shorten_paths(output.data, folder);
     tdi_text_append(log, "%s", output.data);
     if (outcome != 0) {
         status = output.size > 0 ? tdi_fail(TD_COMPILE_FAILED, "%s", output.data)

@@ -30,7 +30,7 @@ static void rewrite_inline(tdi_tokens *tokens, int index)
     tokens->items[index].replacement = is_instantiation || is_inline ? "" : "inline";
 }
 
-/* `extern __shared__ T name[];` becomes a pointer to the launch's memory. */
+/* `extern __shared__ T name[];` becomes a pointer to the system thread's buffer. */
 static td_status rewrite_dynamic_shared(tdi_translation *translation, int keyword)
 {
     tdi_tokens *tokens = translation->tokens;
@@ -55,8 +55,7 @@ static td_status rewrite_dynamic_shared(tdi_translation *translation, int keywor
 }
 
 /* A system thread runs one block at a time, so its own storage serves as shared memory. */
-static td_status rewrite_shared(tdi_translation *translation, const tdi_declaration *declaration,
-                                int index)
+static td_status rewrite_shared(tdi_translation *translation, int index)
 {
     tdi_tokens *tokens = translation->tokens;
     const int begin = specifiers_begin(tokens, index);
@@ -67,14 +66,8 @@ static td_status rewrite_shared(tdi_translation *translation, const tdi_declarat
     while (tdi_tokens_match(tokens, index + 1, "alignas (")) {
         index = tokens->items[index + 2].partner;
     }
-    if (keyword == end) {
-        tokens->items[index].suffix = " thread_local ";
-        return TD_OK;
-    }
-    if (begin == declaration->begin) {
-        tokens->items[index].suffix = " static thread_local ";
-    }
-    return rewrite_dynamic_shared(translation, keyword);
+    tokens->items[index].suffix = keyword < end ? " static thread_local " : " thread_local ";
+    return keyword < end ? rewrite_dynamic_shared(translation, keyword) : TD_OK;
 }
 
 static td_status rewrite_keywords(tdi_translation *translation, const tdi_declaration *declaration)
@@ -89,7 +82,7 @@ static td_status rewrite_keywords(tdi_translation *translation, const tdi_declar
         } else if (tdi_token_in(tokens, i, "__global__ __forceinline__")) {
             rewrite_inline(tokens, i);
         } else if (tdi_token_in(tokens, i, "__shared__")) {
-            TDI_TRY(rewrite_shared(translation, declaration, i));
+            TDI_TRY(rewrite_shared(translation, i));
         } else if (tdi_token_in(tokens, i, "__launch_bounds__")) {
             for (const int end = tdi_skip_group(tokens, i); i < end; i++) {
                 tokens->items[i].replacement = "";
@@ -98,6 +91,17 @@ static td_status rewrite_keywords(tdi_translation *translation, const tdi_declar
         }
     }
     return TD_OK;
+}
+
+/* On a GPU a function that ends without `return` gives some number. The host's optimiser would take
+ * its end for unreachable. */
+static void close_function(tdi_tokens *tokens, const tdi_declaration *function)
+{
+    if (function->parameters >= 0 && tdi_token_in(tokens, function->end - 1, "}") &&
+        tdi_token_in(tokens, function->name - 1,
+                     "bool char short int long unsigned float double")) {
+        tokens->items[function->end - 1].replacement = "return 0; }";
+    }
 }
 
 static td_status edit(tdi_translation *translation, bool vectorise, tdi_text *warnings)
@@ -115,6 +119,7 @@ static td_status edit(tdi_translation *translation, bool vectorise, tdi_text *wa
                              &translation->source));
     for (const tdi_declaration *d = translation->source.first; d != NULL; d = d->next) {
         TDI_TRY(rewrite_keywords(translation, d));
+        close_function(tokens, d);
     }
     if (vectorise) {
         tdi_count_threads(translation);
