@@ -90,7 +90,7 @@ static void test_new_sizes_and_values_compile_nothing(void)
         td_array *dst = NULL;
         CHECK_OK(td_gaussian(NULL, &dst, src,
                              TD_OPTS(td_gaussian_opts, .kernel_size = {5, 5},
-                                     .sigma = {side / 200.0, 0}, .border = side % 5)));
+                                     .sigma = {side / 200.0, 0}, .border = side % 3)));
         if (first[0] == '\0') {
             memcpy(first, driver()->image, sizeof first);
         }

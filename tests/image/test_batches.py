@@ -34,6 +34,16 @@ def test_long_batch(device, case):
     assert_same_bits(run(case.op, distinct[order], params, device), wanted)
 
 
+@pytest.mark.parametrize("case", case_params(CORE_CASES))
+def test_batch_that_fills_the_device(device, case):
+    """Only with this much work does a kernel use its tallest tiles."""
+    source = case.source((35, 301))
+    distinct, params = batch_of(source, DISTINCT), case.params(source)
+    order = np.arange(30 if device == "cpu" else 3000) % DISTINCT
+    wanted = run(case.op, distinct, params, device)[order]
+    assert_same_bits(run(case.op, distinct[order], params, device), wanted)
+
+
 @pytest.mark.large
 def test_long_ragged_batch(device):
     distinct = [upload(noise((2 + index, 9 - index, 3)), device) for index in range(DISTINCT)]

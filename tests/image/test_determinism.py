@@ -56,21 +56,32 @@ def test_thread_count(case):
             assert_same_bits(run(case.op, batch, params, "cpu"), wanted, f"{count} threads")
 
 
-def integer_results():
+def integer_results(exhaustive):
     results = {}
     for param in INTEGER_FORMATS:
-        case, dtype, channels = param.values
-        source = Source(70, 12, channels, dtype)
-        results[case.op, param.id] = run(case.op, batch_of(source, 1), case.params(source), "cpu")
+        if exhaustive or not param.marks:
+            case, dtype, channels = param.values
+            source = Source(70, 12, channels, dtype)
+            pixels = run(case.op, batch_of(source, 1), case.params(source), "cpu")
+            results[case.op, param.id] = pixels
     return results
+
+
+def assert_setting_changes_nothing(name, value, exhaustive):
+    """Such settings are read once, so the other value needs a process of its own."""
+    program = f"from {__name__} import *; "
+    program += f"pickle.dump(integer_results({exhaustive}), sys.stdout.buffer)"
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), name: value}
+    other = pickle.loads(subprocess.check_output([sys.executable, "-c", program], env=environment))
+    for (op, label), pixels in integer_results(exhaustive).items():
+        assert_devices_agree(op, pixels, other[op, label], label)
 
 
 @pytest.mark.exhaustive
 def test_baseline_instruction_set():
-    """The instruction set is chosen once, so the baseline needs a process of its own."""
-    program = f"from {__name__} import *; pickle.dump(integer_results(), sys.stdout.buffer)"
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "TREADLE_ISA": "baseline"}
-    output = subprocess.check_output([sys.executable, "-c", program], env=environment)
-    baseline = pickle.loads(output)
-    for (op, name), pixels in integer_results().items():
-        assert_devices_agree(op, pixels, baseline[op, name], name)
+    assert_setting_changes_nothing("TREADLE_ISA", "baseline", exhaustive=True)
+
+
+@pytest.mark.skipif(os.getenv("TREADLE_IMAGE_KERNELS") != "cuda", reason="the CPU rows are in use")
+def test_gpu_kernels_on_the_cpu_equal_its_rows():
+    assert_setting_changes_nothing("TREADLE_IMAGE_KERNELS", "", exhaustive=False)
