@@ -17,7 +17,9 @@ start = time.perf_counter()
 import treadle
 imported = time.perf_counter()
 treadle.init()
-print(imported - start, time.perf_counter() - start)
+initialised = time.perf_counter()
+import treadle.cv
+print(imported - start, initialised - start, time.perf_counter() - start)
 """
 
 
@@ -42,5 +44,5 @@ def startup(rounds: int) -> dict[str, float]:
     outputs = [subprocess.check_output([sys.executable, "-c", STARTUP]) for _ in range(rounds)]
     return {
         name: statistics.median(float(output.split()[column]) for output in outputs) * 1e6
-        for name, column in [("import", -2), ("import and init", -1)]
+        for name, column in [("import", -3), ("import and init", -2), ("and treadle.cv too", -1)]
     }
