@@ -189,7 +189,7 @@ static void test_float_blends(void)
         weights[k] = random_real(-0.2F, 1);
     }
     const float *sums = random_int(0, 1) ? random_floats(count, 0) : NULL;
-    COMPARE(dtype, count, 0, blend(out, dtype, rows, weights, taps, count));
+    COMPARE(dtype, count, 0, blend(out, dtype, rows, weights, taps, count, NULL));
     COMPARE(TD_F32, count, 0, add_scaled(out, sums, rows[0], weights[0], count));
 }
 
@@ -198,7 +198,6 @@ static void test_byte_blends(void)
     static const int32_t areas[] = {1, 4, 6, 9, 1000, 1 << 23, TDI_MAX_BOX_AREA};
     const int64_t count = random_width();
     const int32_t area = RANDOM_OF(areas);
-    const bool halves = area == 4 && random_int(0, 1);
     const int32_t share = random_int(0, 2048);
     const int32_t weights[2] = {share, 2048 - share};
     int32_t *upper = scratch(count * 4);
@@ -210,8 +209,19 @@ static void test_byte_blends(void)
         sums[i] %= 255U * (uint32_t)area + 1;
     }
     COMPARE(TD_U8, count, 0, blend_bytes(out, upper, lower, weights, count));
-    COMPARE(TD_U8, count, 0, box_means(out, sums, area, halves, count));
+    COMPARE(TD_U8, count, 0, box_means(out, sums, area, count));
     COMPARE(TD_I32, count, 0, add_integers(memcpy(out, upper, (size_t)count * 4), sums, count));
+}
+
+static void test_halving(void)
+{
+    const int64_t pixels = random_width();
+    const int channels = random_int(1, 4);
+    const int64_t count = pixels * channels;
+    const uint8_t *bytes[2] = {guarded(2 * count), guarded(2 * count)};
+    const float *floats[2] = {random_floats(2 * count, 0), random_floats(2 * count, 0)};
+    COMPARE(TD_U8, count, 0, halve_bytes(out, bytes[0], bytes[1], pixels, channels));
+    COMPARE(TD_F32, count, 0, halve_floats(out, floats[0], floats[1], pixels, channels));
 }
 
 static void test_byte_filters(void)
@@ -274,9 +284,9 @@ static void test_bilateral(void)
 
 int main(void)
 {
-    static void (*const tests[])(void) = {test_move,         test_conversions,  test_grey,
-                                          test_columns,      test_float_blends, test_byte_blends,
-                                          test_byte_filters, test_bilateral};
+    static void (*const tests[])(void) = {test_move,    test_conversions,  test_grey,
+                                          test_columns, test_float_blends, test_byte_blends,
+                                          test_halving, test_byte_filters, test_bilateral};
     versions[0] = &tdi_plain_rows;
     versions[1] = tdi_host_rows();
     if (versions[1] == versions[0]) {

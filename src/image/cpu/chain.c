@@ -8,7 +8,7 @@ enum {
 };
 
 static void move_step(const tdi_step *step, void *out, const void *in, int64_t pixels,
-                      tdi_place place)
+                      const tdi_place *place)
 {
     (void)place;
     step->rows->move(&step->move, out, in, pixels);
@@ -197,7 +197,7 @@ void tdi_chain_init(tdi_chain *chain, const tdi_rows *rows, tdi_port from, tdi_p
 }
 
 static void run_steps(const tdi_step *steps, int count, char *out, const char *in, int64_t pixels,
-                      tdi_place place)
+                      const tdi_place *place)
 {
     _Alignas(64) char strips[2][TDI_STRIP_BYTES];
     for (int i = 0; i < count; i++) {
@@ -208,7 +208,7 @@ static void run_steps(const tdi_step *steps, int count, char *out, const char *i
 }
 
 static void run_planes(const tdi_chain *chain, char *out, const char *in, int64_t pixels,
-                       tdi_place place)
+                       const tdi_place *place)
 {
     _Alignas(64) char planes[TDI_STRIP_BYTES];
     const int first = chain->first_planar;
@@ -218,25 +218,26 @@ static void run_planes(const tdi_chain *chain, char *out, const char *in, int64_
         in = planes;
         plane_bytes = chain->steps[first - 1].move.to.channel;
     }
-    for (place.channel = 0; place.channel < chain->out.channels; place.channel++) {
-        run_steps(chain->steps + first, chain->step_count - first,
-                  out + place.channel * chain->out.channel, in + place.channel * plane_bytes,
-                  pixels, place);
+    for (int c = 0; c < chain->out.channels; c++) {
+        const tdi_place plane = {place->image, place->x, place->y, c};
+        run_steps(chain->steps + first, chain->step_count - first, out + c * chain->out.channel,
+                  in + c * plane_bytes, pixels, &plane);
     }
 }
 
 void tdi_chain_run(const tdi_chain *chain, void *out, const void *in, int64_t pixels,
-                   tdi_place place)
+                   const tdi_place *place)
 {
     for (int64_t done = 0; done < pixels;) {
         const int64_t length = tdi_least(pixels - done, chain->strip);
-        const tdi_place here = {.image = place.image, .x = (int32_t)(place.x + done), .y = place.y};
+        const tdi_place here = {
+            .image = place->image, .x = (int32_t)(place->x + done), .y = place->y};
         char *target = (char *)out + done * chain->out.pixel;
         const char *source = (const char *)in + done * chain->in.pixel;
         if (chain->first_planar < chain->step_count) {
-            run_planes(chain, target, source, length, here);
+            run_planes(chain, target, source, length, &here);
         } else {
-            run_steps(chain->steps, chain->step_count, target, source, length, here);
+            run_steps(chain->steps, chain->step_count, target, source, length, &here);
         }
         done += length;
     }

@@ -16,7 +16,7 @@ typedef struct tdi_step tdi_step;
 
 /* Pixels are dense and aligned, except for a move. `out` may be `in`. */
 typedef void tdi_step_fn(const tdi_step *step, void *out, const void *in, int64_t pixels,
-                         tdi_place place);
+                         const tdi_place *place);
 
 struct tdi_step {
     tdi_step_fn *run;
@@ -65,6 +65,6 @@ void tdi_chain_init(tdi_chain *chain, const tdi_rows *rows, tdi_port from, tdi_p
                     const tdi_point *points, int point_count);
 
 void tdi_chain_run(const tdi_chain *chain, void *out, const void *in, int64_t pixels,
-                   tdi_place place);
+                   const tdi_place *place);
 
 #endif

@@ -1,7 +1,7 @@
 #include "image/cpu/chain.h"
 
 void tdi_convert_step(const tdi_step *step, void *out, const void *in, int64_t pixels,
-                      tdi_place place)
+                      const tdi_place *place)
 {
     (void)place;
     const tdi_rows *rows = step->rows;

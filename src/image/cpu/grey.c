@@ -16,7 +16,8 @@ static void grey_halves(const tdi_rows *rows, uint16_t *out, const uint16_t *in,
     }
 }
 
-void tdi_grey_step(const tdi_step *step, void *out, const void *in, int64_t pixels, tdi_place place)
+void tdi_grey_step(const tdi_step *step, void *out, const void *in, int64_t pixels,
+                   const tdi_place *place)
 {
     (void)place;
     const int channels = step->from.channels;

@@ -36,7 +36,7 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
         tdi_chain_run(&tile->tail, tdi_view_at(&tile->job->dst, tile->image, tile->left, y),
                       tdi_view_at(&tile->job->src, tile->image, tile->left, y),
                       (int64_t)tile->width * rows,
-                      (tdi_place){.image = tile->image, .x = tile->left, .y = y});
+                      &(tdi_place){.image = tile->image, .x = tile->left, .y = y});
     }
 }
 

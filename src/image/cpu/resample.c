@@ -50,7 +50,8 @@ static int64_t most_taps(const tdi_resample_args *args)
     case TDI_RESAMPLE_CUBIC:
         return 4;
     case TDI_RESAMPLE_AREA:
-        return (int64_t)ceil(args->x.scale) + 1;
+        /* Spans of a whole length never start within a pixel. */
+        return (int64_t)ceil(args->x.scale) + (args->x.scale != floor(args->x.scale));
     case TDI_RESAMPLE_BOX:
         return ((int64_t)box_side(&args->x) + 1) & ~(int64_t)1;
     default:
@@ -216,7 +217,7 @@ static void linear_row(resampler *stage, void *out, int32_t index)
         tile->rows->blend_bytes(out, upper, lower, fixed, stage->count);
     } else {
         const float *rows[2] = {upper, lower};
-        tile->rows->blend(out, tile->pass->inner.dtype, rows, weights, 2, stage->count);
+        tile->rows->blend(out, tile->pass->inner.dtype, rows, weights, 2, stage->count, upper);
     }
 }
 
@@ -232,7 +233,8 @@ static void cubic_row(resampler *stage, void *out, int32_t index)
         rows[turn] = summed_row(stage, at.index - 1 + k);
         weights[turn] = stage->is_bytes ? tdi_cubic_byte_weight(reals[k]) : reals[k];
     }
-    stage->tile->rows->blend(out, stage->tile->pass->inner.dtype, rows, weights, 4, stage->count);
+    stage->tile->rows->blend(out, stage->tile->pass->inner.dtype, rows, weights, 4, stage->count,
+                             rows[0]);
 }
 
 static void area_row(resampler *stage, void *out, int32_t index)
@@ -256,8 +258,7 @@ static void box_row(resampler *stage, void *out, int32_t index)
     for (int32_t k = 1; k < height; k++) {
         rows->add_integers(stage->total, summed_row(stage, index * height + k), stage->count);
     }
-    rows->box_means(out, stage->total, width * height,
-                    tdi_box_halves(width, height, stage->columns.channels), stage->count);
+    rows->box_means(out, stage->total, width * height, stage->count);
 }
 
 static void run(const tdi_tile *tile, tdi_scratch *scratch)

@@ -179,9 +179,10 @@ enum {
 typedef void tdi_sum_columns_row(const tdi_columns *columns, void *out, const void *in,
                                  const void *next);
 
-/* The weighted sum of `taps` scratch rows: the first one's product, then the rest by fmaf. */
+/* The weighted sum of `taps` scratch rows: the first one's product, then the rest by fmaf. `next`
+ * is a row of floats to prefetch. */
 typedef void tdi_blend_row(void *out, td_dtype dtype, const float *const *rows,
-                           const float *weights, int taps, int64_t count);
+                           const float *weights, int taps, int64_t count, const void *next);
 /* tdi_linear_byte of two scratch rows. */
 typedef void tdi_blend_bytes_row(uint8_t *out, const int32_t *upper, const int32_t *lower,
                                  const int32_t weights[2], int64_t count);
@@ -189,9 +190,14 @@ typedef void tdi_blend_bytes_row(uint8_t *out, const int32_t *upper, const int32
 typedef void tdi_add_scaled_row(float *out, const float *sums, const float *in, float weight,
                                 int64_t count);
 typedef void tdi_add_integers_row(uint32_t *sums, const uint32_t *in, int64_t count);
-/* The means of boxes of `area` bytes; `halves` is tdi_box_halves. `sums` is scratch. */
-typedef void tdi_box_means_row(uint8_t *out, const uint32_t *sums, int32_t area, bool halves,
-                               int64_t count);
+/* The means of boxes of `area` bytes, by tdi_box_mean. `sums` is scratch. */
+typedef void tdi_box_means_row(uint8_t *out, const uint32_t *sums, int32_t area, int64_t count);
+
+/* The means of boxes of 2 x 2: of bytes where tdi_box_halves, and of floats by the area method. */
+typedef void tdi_halve_bytes_row(uint8_t *out, const uint8_t *upper, const uint8_t *lower,
+                                 int64_t pixels, int channels);
+typedef void tdi_halve_floats_row(float *out, const float *upper, const float *lower,
+                                  int64_t pixels, int channels);
 
 /* Half of a symmetric filter for bytes, from the centre outward, in 256ths. */
 typedef struct tdi_byte_taps {
@@ -246,6 +252,8 @@ typedef void tdi_bilateral_row(const tdi_disc *disc, float *out, int64_t pixels)
     X(add_scaled)                                                                                  \
     X(add_integers)                                                                                \
     X(box_means)                                                                                   \
+    X(halve_bytes)                                                                                 \
+    X(halve_floats)                                                                                \
     X(filter_down)                                                                                 \
     X(filter_along)                                                                                \
     X(bilateral)

@@ -35,14 +35,19 @@ typedef struct schedule {
     char *memory; /* each worker's tile, then its scratch */
 } schedule;
 
+static const tdi_stage *resample_stage_of(const tdi_pass *pass, const tdi_resample_args *args)
+{
+    if (args->method == TDI_RESAMPLE_NEAREST || args->method == TDI_RESAMPLE_NEAREST_FLOOR) {
+        return &tdi_nearest_stage;
+    }
+    return tdi_is_halving(pass, args) ? &tdi_halve_stage : &tdi_resample_stage;
+}
+
 static const tdi_stage *stage_of(const tdi_pass *pass, const tdi_job *job)
 {
     switch (pass->heavy) {
     case TDI_HEAVY_RESAMPLE:
-        return job->heavy.resample.method == TDI_RESAMPLE_NEAREST ||
-                       job->heavy.resample.method == TDI_RESAMPLE_NEAREST_FLOOR
-                   ? &tdi_nearest_stage
-                   : &tdi_resample_stage;
+        return resample_stage_of(pass, &job->heavy.resample);
     case TDI_HEAVY_SEPARABLE:
         return &tdi_separable_stage;
     case TDI_HEAVY_BILATERAL:

@@ -111,7 +111,8 @@ static const void *fill_floats(const tdi_tile *tile, const void *stage, void *sl
     const tdi_separable_args *args = &tile->job->heavy.separable;
     tdi_tile_read_floats(tile, filter->source, filter->spare, y, filter->extent);
     tile->rows->blend(slot, TD_F32, filter->shifts, args->taps_x, 2 * args->window.radius_x + 1,
-                      (int64_t)tile->width * tile->pass->inner.channels);
+                      (int64_t)tile->width * tile->pass->inner.channels,
+                      tdi_tile_upcoming(tile, slot, y + 1, filter->extent));
     return slot;
 }
 
@@ -127,7 +128,8 @@ static void filter_floats(const tdi_tile *tile, tdi_scratch *scratch)
         tdi_ring_slide(&filter.ring, tile, y, fill_floats, &filter);
         tile->rows->blend(tdi_tile_row(tile, y), tile->pass->inner.dtype,
                           (const float *const *)filter.ring.window, args->taps_y,
-                          2 * args->window.radius_y + 1, tile->width * channels);
+                          2 * args->window.radius_y + 1, tile->width * channels,
+                          filter.ring.window[0]);
         tdi_tile_finish_row(tile, y);
     }
 }

@@ -3,7 +3,7 @@
 static void read_inside(const tdi_tile *tile, void *out, int64_t x, int32_t y, int64_t count)
 {
     const char *in = tdi_view_at(&tile->job->src, tile->image, x, y);
-    tdi_chain_run(&tile->head, out, in, count, (tdi_place){.image = tile->image});
+    tdi_chain_run(&tile->head, out, in, count, &(tdi_place){.image = tile->image});
 }
 
 tdi_extent tdi_tile_inside(const tdi_tile *tile, tdi_extent extent)
@@ -103,6 +103,6 @@ void tdi_tile_finish_row(const tdi_tile *tile, int32_t y)
     if (waiting == tile->result_rows || y + 1 == tile->bottom) {
         const tdi_place place = {.image = tile->image, .x = tile->left, .y = y + 1 - waiting};
         tdi_chain_run(&tile->tail, tdi_view_at(&tile->job->dst, place.image, place.x, place.y),
-                      tile->result, (int64_t)tile->width * waiting, place);
+                      tile->result, (int64_t)tile->width * waiting, &place);
     }
 }

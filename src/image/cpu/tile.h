@@ -56,8 +56,11 @@ typedef struct tdi_stage {
     void (*run)(const tdi_tile *tile, tdi_scratch *scratch);
 } tdi_stage;
 
-extern const tdi_stage tdi_points_stage, tdi_nearest_stage, tdi_resample_stage, tdi_separable_stage,
-    tdi_bilateral_stage;
+extern const tdi_stage tdi_points_stage, tdi_nearest_stage, tdi_halve_stage, tdi_resample_stage,
+    tdi_separable_stage, tdi_bilateral_stage;
+
+/* Whether tdi_halve_stage can do the job. */
+bool tdi_is_halving(const tdi_pass *pass, const tdi_resample_args *args);
 
 /* Some columns of the source view. They overlap it, and may reach past its edges. */
 typedef struct tdi_extent {

@@ -27,12 +27,11 @@ void tdi_avx2_blend_bytes(uint8_t *out, const int32_t *upper, const int32_t *low
     }
 }
 
-void tdi_avx2_box_means(uint8_t *out, const uint32_t *sums, int32_t area, bool halves,
-                        int64_t count)
+void tdi_avx2_box_means(uint8_t *out, const uint32_t *sums, int32_t area, int64_t count)
 {
     /* The conversion to float takes signed integers. */
     if (area > INT32_MAX / UINT8_MAX) {
-        tdi_plain_box_means(out, sums, area, halves, count);
+        tdi_plain_box_means(out, sums, area, count);
         return;
     }
     const __m256 share = _mm256_set1_ps(tdi_box_mean(1, area));
@@ -40,11 +39,51 @@ void tdi_avx2_box_means(uint8_t *out, const uint32_t *sums, int32_t area, bool h
         __m256i means[4];
         for (int v = 0; v < 4; v++) {
             const __m256i sum = tdi_load(sums + i + 8 * v);
-            means[v] = halves ? _mm256_srli_epi32(_mm256_add_epi32(sum, _mm256_set1_epi32(2)), 2)
-                              : _mm256_cvtps_epi32(_mm256_mul_ps(_mm256_cvtepi32_ps(sum), share));
+            means[v] = _mm256_cvtps_epi32(_mm256_mul_ps(_mm256_cvtepi32_ps(sum), share));
         }
         tdi_store_within(out + i, tdi_pack_bytes(means), count - i);
     }
+}
+
+/* The rounded means of the boxes in two lanes, `apart` bytes from each other, as words. */
+TDI_ALWAYS_INLINE __m256i halve_lanes(const uint8_t *upper, const uint8_t *lower, int64_t apart,
+                                      __m256i pairs)
+{
+    const __m256i ones = _mm256_set1_epi8(1);
+    const __m256i above = _mm256_shuffle_epi8(tdi_load_lanes(upper, upper + apart), pairs);
+    const __m256i below = _mm256_shuffle_epi8(tdi_load_lanes(lower, lower + apart), pairs);
+    const __m256i sums =
+        _mm256_add_epi16(_mm256_maddubs_epi16(above, ones), _mm256_maddubs_epi16(below, ones));
+    return _mm256_mulhrs_epi16(sums, _mm256_set1_epi16(1 << 13));
+}
+
+TDI_ALWAYS_INLINE void halve_bytes(uint8_t *out, const uint8_t *upper, const uint8_t *lower,
+                                   int64_t pixels, int channels)
+{
+    /* A lane holds whole boxes: 12 bytes of three channels, and otherwise 16. */
+    const int used = channels == 3 ? 12 : TDI_LANE;
+    uint8_t pairs[TDI_LANE];
+    uint8_t closed_up[TDI_LANE];
+    for (int i = 0; i < TDI_LANE; i++) {
+        pairs[i] = (uint8_t)((i / (2 * channels) * 2 + i % 2) * channels + i / 2 % channels);
+        closed_up[i] = (uint8_t)(i < used / 2 ? i : i + (TDI_LANE - used) / 2);
+    }
+    const __m256i pair_picks = tdi_load_twice(pairs);
+    const __m256i closing_picks = tdi_load_twice(closed_up);
+    int64_t i = 0;
+    for (; i + used + TDI_LANE <= pixels * channels; i += 2 * used) {
+        const __m256i bytes = _mm256_packus_epi16(
+            halve_lanes(upper + 2 * i, lower + 2 * i, 2 * used, pair_picks),
+            halve_lanes(upper + 2 * i + used, lower + 2 * i + used, 2 * used, pair_picks));
+        tdi_store_lanes(out + i, out + i + used, _mm256_shuffle_epi8(bytes, closing_picks));
+    }
+    tdi_plain_halve_bytes(out + i, upper + 2 * i, lower + 2 * i, pixels - i / channels, channels);
+}
+
+void tdi_avx2_halve_bytes(uint8_t *out, const uint8_t *upper, const uint8_t *lower, int64_t pixels,
+                          int channels)
+{
+    TDI_WITH_CONSTANT_1_TO_4(channels, halve_bytes, out, upper, lower, pixels);
 }
 
 /* A mirrored pair of taps is one multiplication of signed bytes by unsigned weights. Pixels are

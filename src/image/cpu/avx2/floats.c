@@ -221,10 +221,12 @@ TDI_ALWAYS_INLINE void blend_block(char *out, td_dtype dtype, int size, const fl
 }
 
 TDI_ALWAYS_INLINE void blend(char *out, td_dtype dtype, int size, const float *const *rows,
-                             const float *weights, int taps, int64_t count)
+                             const float *weights, int taps, int64_t count, const void *next)
 {
     int64_t i = 0;
     for (; i + 32 <= count; i += 32) {
+        tdi_prefetch(next, 4 * i);
+        tdi_prefetch(next, 4 * i + 64);
         blend_block(out + i * size, dtype, size, rows, weights, taps, i);
     }
     if (i < count) {
@@ -235,11 +237,11 @@ TDI_ALWAYS_INLINE void blend(char *out, td_dtype dtype, int size, const float *c
 }
 
 void tdi_avx2_blend(void *out, td_dtype dtype, const float *const *rows, const float *weights,
-                    int taps, int64_t count)
+                    int taps, int64_t count, const void *next)
 {
 #define BLEND(code, type, read, make)                                                              \
     case code:                                                                                     \
-        blend(out, code, sizeof(type), rows, weights, taps, count);                                \
+        blend(out, code, sizeof(type), rows, weights, taps, count, next);                          \
         break;
     switch (dtype) {
         TDI_NUMBERS(BLEND)

@@ -7,8 +7,9 @@ enum {
 };
 
 void tdi_plain_blend(void *out, td_dtype dtype, const float *const *rows, const float *weights,
-                     int taps, int64_t count)
+                     int taps, int64_t count, const void *next)
 {
+    (void)next;
     const int size = td_dtype_size(dtype);
     for (int64_t start = 0; start < count; start += BLOCK) {
         const int64_t length = tdi_least(count - start, BLOCK);
@@ -35,13 +36,30 @@ void tdi_plain_blend_bytes(uint8_t *out, const int32_t *upper, const int32_t *lo
     }
 }
 
-void tdi_plain_box_means(uint8_t *out, const uint32_t *sums, int32_t area, bool halves,
-                         int64_t count)
+void tdi_plain_box_means(uint8_t *out, const uint32_t *sums, int32_t area, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
-        out[i] = halves ? (uint8_t)((sums[i] + 2) >> 2)
-                        : (uint8_t)tdi_round_f32(tdi_box_mean(sums[i], area), 0, UINT8_MAX);
+        out[i] = (uint8_t)tdi_round_f32(tdi_box_mean(sums[i], area), 0, UINT8_MAX);
     }
+}
+
+TDI_ALWAYS_INLINE void halve_bytes(uint8_t *restrict out, const uint8_t *upper,
+                                   const uint8_t *lower, int64_t pixels, int channels)
+{
+    for (int64_t x = 0; x < pixels; x++) {
+        for (int c = 0; c < channels; c++) {
+            const int64_t left = 2 * x * channels + c;
+            const int sum =
+                upper[left] + upper[left + channels] + lower[left] + lower[left + channels];
+            out[x * channels + c] = (uint8_t)((sum + 2) >> 2);
+        }
+    }
+}
+
+void tdi_plain_halve_bytes(uint8_t *out, const uint8_t *upper, const uint8_t *lower, int64_t pixels,
+                           int channels)
+{
+    TDI_WITH_CONSTANT_1_TO_4(channels, halve_bytes, out, upper, lower, pixels);
 }
 
 void tdi_plain_filter_down(int16_t *out, const uint8_t *const *centre, tdi_byte_taps taps,
