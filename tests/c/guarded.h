@@ -49,8 +49,9 @@ static inline void *guarded(int64_t bytes)
     guarded_memory.maps[guarded_memory.count].start = start;
     guarded_memory.maps[guarded_memory.count++].size = usable + 2 * page;
     char *data = start + page + (random_int(0, 2) > 0 ? usable - (size_t)bytes : 0);
-    for (int64_t i = 0; i < bytes; i++) {
-        data[i] = (char)random_bits();
+    for (int64_t i = 0; i < bytes; i += 4) {
+        const uint32_t bits = random_bits();
+        memcpy(data + i, &bits, bytes - i < 4 ? (size_t)(bytes - i) : 4);
     }
     return data;
 }

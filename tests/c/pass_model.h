@@ -162,12 +162,12 @@ static inline taps taps_of(const tdi_resample_args *args, const tdi_axis *axis, 
     const tdi_position at = axis == &args->x && args->method != TDI_RESAMPLE_CUBIC
                                 ? tdi_linear_column(axis, args->method, index)
                                 : tdi_resample_position(axis, args->method, index);
-    taps out = {.span = {at.index, 2}};
+    taps out = {.span = {.first = at.index, .count = 2}};
     switch (args->method) {
     case TDI_RESAMPLE_NEAREST:
-        return (taps){.span = {tdi_nearest_index(axis, index), 1, 1}};
+        return (taps){.span = {tdi_nearest_index(axis, index), 1, 1, 1, 1}};
     case TDI_RESAMPLE_NEAREST_FLOOR:
-        return (taps){.span = {tdi_nearest_floor_index(axis, index), 1, 1}};
+        return (taps){.span = {tdi_nearest_floor_index(axis, index), 1, 1, 1, 1}};
     case TDI_RESAMPLE_AREA:
         return (taps){.span = tdi_area_span(axis, index)};
     case TDI_RESAMPLE_BOX:

@@ -258,7 +258,7 @@ typedef void tdi_bilateral_row(const tdi_disc *disc, float *out, int64_t pixels)
     X(filter_along)                                                                                \
     X(bilateral)
 
-#define TDI_ROW_FIELD(name) tdi_##name##_row *name;
+#define TDI_ROW_FIELD(name) tdi_##name##_row *(name);
 typedef struct tdi_rows {
     TDI_ROWS(TDI_ROW_FIELD)
 } tdi_rows;

@@ -1,5 +1,12 @@
 #include "image/cpu/tile.h"
 
+void *tdi_scratch_take(tdi_scratch *scratch, int64_t count, size_t item_size)
+{
+    char *start = scratch->base != NULL ? scratch->base + scratch->used : NULL;
+    scratch->used += tdi_padded_bytes(count * (int64_t)item_size);
+    return start;
+}
+
 static void read_inside(const tdi_tile *tile, void *out, int64_t x, int32_t y, int64_t count)
 {
     const char *in = tdi_view_at(&tile->job->src, tile->image, x, y);

@@ -17,12 +17,7 @@ static inline int64_t tdi_padded_bytes(int64_t bytes)
     return (bytes + TDI_ROW_SLACK + 63) & ~(int64_t)63;
 }
 
-static inline void *tdi_scratch_take(tdi_scratch *scratch, int64_t count, size_t item_size)
-{
-    char *start = scratch->base != NULL ? scratch->base + scratch->used : NULL;
-    scratch->used += tdi_padded_bytes(count * (int64_t)item_size);
-    return start;
-}
+void *tdi_scratch_take(tdi_scratch *scratch, int64_t count, size_t item_size);
 
 typedef struct tdi_tile {
     const tdi_pass *pass;
