@@ -46,7 +46,7 @@ def _from_cuda_interface(source: object, interface: dict[str, Any]) -> _core.Arr
         ordinal, address, CODES[dtype], shape, strides, read_only, source
     )
     handle = interface.get("stream") or _foreign_streams.LEGACY
-    result._share(_foreign_streams.borrow(ordinal, handle, source))
+    result._share(_foreign_streams.reported_by(source, ordinal, handle))
     return result
 
 

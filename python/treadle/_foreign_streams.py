@@ -51,7 +51,7 @@ def of_producer(source: Any, ordinal: int) -> Stream:
     if _is_instance(source, "jax", "Array"):
         return default_stream(ordinal)
     interface = getattr(source, "__cuda_array_interface__", {})
-    return borrow(ordinal, interface.get("stream") or LEGACY, source)
+    return reported_by(source, ordinal, interface.get("stream") or LEGACY)
 
 
 def of_likely_consumer(ordinal: int) -> Stream:
@@ -72,9 +72,10 @@ def with_handle(ordinal: int, handle: int) -> Stream | None:
     return None
 
 
-def _reported_by(source: object, ordinal: int, handle: int) -> Stream:
+def reported_by(source: object, ordinal: int, handle: int) -> Stream:
+    """The stream that `source` names. CuPy's arrays do not keep theirs alive, so it is sought."""
     stream = with_handle(ordinal, handle)
     return borrow(ordinal, handle, source) if stream is None else stream
 
 
-_core.set_hook("producer_stream", _reported_by)
+_core.set_hook("producer_stream", reported_by)

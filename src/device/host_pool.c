@@ -2,9 +2,11 @@
 
 #include "base/lock.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
 #ifdef __SANITIZE_ADDRESS__
 /* Every block comes from malloc, so that ASan sees stale and stray accesses. */
@@ -67,8 +69,20 @@ static int best_fit(int64_t bytes)
     return best;
 }
 
+/* A system that always overcommits would grant more, and kill the process when it is touched. */
+static bool could_be_backed(int64_t bytes)
+{
+    struct sysinfo system;
+    return sysinfo(&system) != 0 ||
+           (uint64_t)bytes / system.mem_unit <= system.totalram + system.totalswap;
+}
+
 static block map_block(int64_t bytes)
 {
+    if (!could_be_backed(bytes)) {
+        return (block){0};
+    }
+
     const size_t length = (size_t)bytes + ALIGNMENT;
     void *start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) {

@@ -4,8 +4,6 @@
 #include "image/gpu/sink.cuh"
 #include "image/gpu/source.cuh"
 
-constexpr int outputs = TDI_BILATERAL_WARP_ROWS;
-
 // A pixel as the loop wants it.
 template <class Pixel, bool IS_BYTES = is_bytes>
 struct window_cell {
@@ -87,16 +85,16 @@ struct weighted_mean {
 };
 
 // cell_at(dx, dy) is relative to the first of the lane's pixels.
-template <class CellAt>
+template <int OUTPUTS, class CellAt>
 INLINE void add_unrolled(const tdi_bilateral_args &args, CellAt cell_at,
-                         weighted_mean (&means)[outputs])
+                         weighted_mean (&means)[OUTPUTS])
 {
 #pragma unroll
     for (int dx = -RADIUS; dx <= RADIUS; dx++) {
 #pragma unroll
-        for (int row = -RADIUS; row < RADIUS + outputs; row++) {
+        for (int row = -RADIUS; row < RADIUS + OUTPUTS; row++) {
 #pragma unroll
-            for (int j = 0; j < outputs; j++) {
+            for (int j = 0; j < OUTPUTS; j++) {
                 const int squared = dx * dx + (row - j) * (row - j);
                 if (squared <= RADIUS * RADIUS) {
                     means[j].add(cell_at(dx, row), args.color_scale,
@@ -107,30 +105,30 @@ INLINE void add_unrolled(const tdi_bilateral_args &args, CellAt cell_at,
     }
 }
 
-template <class CellAt>
+template <int OUTPUTS, class CellAt>
 INLINE void add_in_loops(const tdi_bilateral_args &args, CellAt cell_at,
-                         weighted_mean (&means)[outputs])
+                         weighted_mean (&means)[OUTPUTS])
 {
     const int radius = args.window.radius_x;
     const float outside = -__int_as_float(0x7f800000);
     for (int dx = -radius; dx <= radius; dx++) {
         const int reach = (int)sqrtf((float)(radius * radius - dx * dx));
-        float exponents[outputs]; // each output meets the offset that the one above met a row ago
+        float exponents[OUTPUTS]; // each output meets the offset that the one above met a row ago
 #pragma unroll
-        for (int j = 0; j < outputs; j++) {
+        for (int j = 0; j < OUTPUTS; j++) {
             exponents[j] = outside;
         }
-#pragma unroll outputs
-        for (int row = -reach; row < reach + outputs; row++) {
+#pragma unroll TDI_BILATERAL_WARP_ROWS
+        for (int row = -reach; row < reach + OUTPUTS; row++) {
 #pragma unroll
-            for (int j = outputs - 1; j > 0; j--) {
+            for (int j = OUTPUTS - 1; j > 0; j--) {
                 exponents[j] = exponents[j - 1];
             }
             exponents[0] =
                 row <= reach ? (float)-(dx * dx + row * row) * args.space_scale : outside;
             const cell tap = cell_at(dx, row);
 #pragma unroll
-            for (int j = 0; j < outputs; j++) {
+            for (int j = 0; j < OUTPUTS; j++) {
                 // A weight of zero hides any pixel but one that is not finite.
                 if (element<inner_pixel::type>::is_integer || exponents[j] != outside) {
                     means[j].add(tap, args.color_scale, exponents[j]);
@@ -140,19 +138,16 @@ INLINE void add_in_loops(const tdi_bilateral_args &args, CellAt cell_at,
     }
 }
 
-IMAGE_KERNEL(td_bilateral)
+template <int OUTPUTS>
+INLINE void filter_tile(const tdi_gpu_launch &launch, const tile &tile)
 {
-    const tile tile = find_tile(launch, blockIdx.x);
-    if (tile.rows <= 0) {
-        return;
-    }
     const tdi_job &job = tile.work.job;
     const tdi_bilateral_args &args = job.heavy.bilateral;
     const source src(launch, tile);
     const sink dst(launch, tile);
     const int radius = RADIUS > 0 ? RADIUS : args.window.radius_x;
     const int x = tile.column * TDI_WARP;
-    const int top = warp_index() * outputs;
+    const int top = warp_index() * OUTPUTS;
     const auto read = [&](int column, int row) {
         return src.read_or_zero(
             tdi_border_index(job.x + x + column, job.src.width, args.window.border),
@@ -163,7 +158,7 @@ IMAGE_KERNEL(td_bilateral)
     cell *staged = (cell *)staged_words;
     const int pitch = TDI_WARP + 2 * radius;
     if (IS_STAGED) {
-        const int rows = (tile.rows + outputs - 1) / outputs * outputs + 2 * radius;
+        const int rows = (tile.rows + OUTPUTS - 1) / OUTPUTS * OUTPUTS + 2 * radius;
 #pragma unroll 4
         for (int i = threadIdx.x; i < rows * pitch; i += blockDim.x) {
             staged[i] = cell::of(read(i % pitch - radius, i / pitch - radius));
@@ -178,9 +173,9 @@ IMAGE_KERNEL(td_bilateral)
         return IS_STAGED ? origin[dy * pitch + dx] : cell::of(read(lane_index() + dx, top + dy));
     };
 
-    weighted_mean means[outputs] = {};
+    weighted_mean means[OUTPUTS] = {};
 #pragma unroll
-    for (int j = 0; j < outputs; j++) {
+    for (int j = 0; j < OUTPUTS; j++) {
         means[j].centre = cell_at(0, j);
     }
     if constexpr (RADIUS > 0) {
@@ -189,7 +184,7 @@ IMAGE_KERNEL(td_bilateral)
         add_in_loops(args, cell_at, means);
     }
 #pragma unroll
-    for (int j = 0; j < outputs; j++) {
+    for (int j = 0; j < OUTPUTS; j++) {
         if (top + j < tile.rows) {
             const float share = 1.0F / means[j].total;
 #pragma unroll
@@ -201,5 +196,19 @@ IMAGE_KERNEL(td_bilateral)
                                                       : read(lane_index(), top + j))};
             dst.store_spread(x, tile.y + top + j, tdi_min(TDI_WARP, job.dst.width - x), result);
         }
+    }
+}
+
+IMAGE_KERNEL(td_bilateral)
+{
+    const tile tile = find_tile(launch, blockIdx.x);
+    if (tile.rows <= 0) {
+        return;
+    }
+    // A job too small to fill the GPU gives each warp one row. The sums are the same.
+    if (RADIUS == 0 && launch.tile_rows * TDI_WARP == (int)blockDim.x) {
+        filter_tile<1>(launch, tile);
+    } else {
+        filter_tile<TDI_BILATERAL_WARP_ROWS>(launch, tile);
     }
 }

@@ -9,28 +9,103 @@ INLINE tdi_span find_span(const tdi_axis &axis, bool is_box, int index)
     return is_box ? tdi_span{index * size, size, 1.0F, 1.0F, 1.0F} : tdi_area_span(&axis, index);
 }
 
-// Adds up to RUN taps from number `start` of a span, if it has that many.
-template <int RUN>
-INLINE void add_taps(const walk &walk, char *row, const tdi_span &span, int start,
-                     float (&sums)[channels])
+// The bits of a byte are a subnormal float, 2^-149 times its value. With weights of 2^126 times
+// theirs, row sums need no conversion and round as the true ones do, 2^-23 times as large.
+constexpr float weight_scale = is_bytes ? 0x1p126F : 1.0F;
+constexpr float sum_scale = is_bytes ? 0x1p23F : 1.0F;
+
+template <class Held>
+INLINE float tap_value(Held value)
 {
-    const int skipped = tdi_min(start, span.count - 1);
-    run_request<RUN> request;
-    request.load(walk.src, row, span.first + skipped, tdi_min(RUN, span.count - skipped));
-    inner_pixel taps[RUN];
-    request.take(walk.src, taps);
-#pragma unroll
-    for (int k = 0; k < RUN; k++) {
-        const bool exists = start + k < span.count;
-        const float weight = exists ? tdi_span_weight(&span, start + k) : 0.0F;
-#pragma unroll
-        for (int c = 0; c < channels; c++) {
-            // Zero times an infinite pixel is not zero.
-            const float value = is_bytes || exists ? widen<float>(taps[k].v[c]) : 0.0F;
-            sums[c] = start + k == 0 ? value * weight : sums[c] + value * weight;
-        }
+    if constexpr (is_bytes) {
+        return __uint_as_float(value);
+    } else {
+        return widen<float>(value);
     }
 }
+
+// The weights of RUN source pixels from column `first`, zero for those outside the span.
+template <int RUN>
+struct span_part {
+    int first;
+    float weights[RUN];
+
+    INLINE void prepare(const tdi_span &span, int column)
+    {
+        first = opaque(column);
+#pragma unroll
+        for (int k = 0; k < RUN; k++) {
+            const int tap = column + k - span.first;
+            const bool is_inside = (unsigned)tap < (unsigned)span.count;
+            weights[k] = is_inside ? tdi_span_weight(&span, tap) * weight_scale : 0.0F;
+        }
+    }
+
+    // Of the run, `count` pixels are in the image.
+    INLINE void add(const walk &walk, char *row, int count, bool is_first,
+                    float (&sums)[channels]) const
+    {
+        run_request<RUN> request;
+        request.load(walk.src, row, first, count);
+        inner_pixel taps[RUN];
+        request.take(walk.src, taps);
+#pragma unroll
+        for (int k = 0; k < RUN; k++) {
+#pragma unroll
+            for (int c = 0; c < channels; c++) {
+                // Zero times an infinite pixel is not zero.
+                const bool counts = element<inner_pixel::type>::is_integer || weights[k] != 0;
+                const float product = counts ? tap_value(taps[k].v[c]) * weights[k] : 0.0F;
+                sums[c] = is_first && k == 0 ? product : sums[c] + product;
+            }
+        }
+    }
+};
+
+using row_sums = float[lane_pixels][channels];
+
+// Spans of at most RUN pixels, in an image at least that wide: their weights serve every row.
+template <int RUN>
+struct short_spans {
+    span_part<RUN> parts[lane_pixels];
+
+    INLINE short_spans(const walk &walk, const tdi_span (&spans)[lane_pixels])
+    {
+#pragma unroll
+        for (int i = 0; i < lane_pixels; i++) {
+            parts[i].prepare(spans[i], tdi_min(spans[i].first, walk.src.view.width - RUN));
+        }
+    }
+
+    INLINE void along_row(const walk &walk, char *row, row_sums &sums) const
+    {
+#pragma unroll
+        for (int i = 0; i < lane_pixels; i++) {
+            parts[i].add(walk, row, RUN, true, sums[i]);
+        }
+    }
+};
+
+struct long_spans {
+    const tdi_span (&spans)[lane_pixels];
+    int longest;
+
+    INLINE void along_row(const walk &walk, char *row, row_sums &sums) const
+    {
+        for_each_value([&](int i, int c) { sums[i][c] = 0; });
+#pragma unroll 1
+        for (int start = 0; start < longest; start += 4) {
+#pragma unroll
+            for (int i = 0; i < lane_pixels; i++) {
+                const int left = walk.src.view.width - (spans[i].first + start);
+                span_part<4> part;
+                part.prepare(spans[i], spans[i].first + start);
+                part.first = tdi_min(part.first, walk.src.view.width - 1);
+                part.add(walk, row, tdi_clamp(left, 1, 4), false, sums[i]);
+            }
+        }
+    }
+};
 
 template <class Value>
 INLINE void finish_box(const walk &walk, uint32_t sum, Value &value)
@@ -44,51 +119,30 @@ INLINE void finish_box(const walk &walk, uint32_t sum, Value &value)
     }
 }
 
-// With IS_SHORT no span has more than two taps, so their weights are found once for all rows.
-template <bool IS_SHORT>
-INLINE void walk_spans(const walk &walk, bool is_box, const tdi_span (&spans)[lane_pixels],
-                       int longest)
+template <class Spans>
+INLINE void walk_spans(const walk &walk, bool is_box, const Spans &spans)
 {
     const tdi_span lane_span = find_span(walk.args.y, is_box, walk.lane_row());
-    float along[lane_pixels][channels] = {};
+    row_sums along = {};
     int summed_row = -1;
-    const auto sum_row = [&](int index) {
-        char *row = walk.source_row(index);
-#pragma unroll 1
-        for (int start = 0; start < (IS_SHORT ? 1 : longest); start += 4) {
-#pragma unroll
-            for (int i = 0; i < lane_pixels; i++) {
-                add_taps<IS_SHORT ? 2 : 4>(walk, row, spans[i], IS_SHORT ? 0 : start, along[i]);
-            }
-        }
-        summed_row = index;
-    };
     for (int row = 0; row < walk.rows; row++) {
         const tdi_span span = {of_row(lane_span.first, row), of_row(lane_span.count, row),
                                of_row(lane_span.first_weight, row),
                                of_row(lane_span.inner_weight, row),
                                of_row(lane_span.last_weight, row)};
-#if TUNE_PREFETCH
-        {
-            const int ahead = of_row(lane_span.first + lane_span.count,
-                                     tdi_min(row + TUNE_PREFETCH, walk.rows - 1));
-            const int lo = __shfl_sync(all_lanes, spans[0].first, 0),
-                      hi = __shfl_sync(all_lanes, spans[lane_pixels - 1].first, 31);
-            prefetch(walk.src.address(walk.source_row(ahead - 1 - lane_index() / 16),
-                                      lo + (hi - lo) * (lane_index() % 16) / 15, 0));
-        }
-#endif
-        float totals[lane_pixels][channels] = {}; // of a box, the bits of an integer
+        row_sums totals = {}; // of a box, the bits of an integer
 #pragma unroll 1
         for (int tap = 0; tap < span.count; tap++) {
             if (span.first + tap != summed_row) {
-                sum_row(span.first + tap);
+                summed_row = span.first + tap;
+                walk.prefetch_pair(summed_row + rows_ahead - 1);
+                spans.along_row(walk, walk.source_row(summed_row), along);
             }
-            const float weight = tdi_span_weight(&span, tap);
+            const float weight = tdi_span_weight(&span, tap) * sum_scale;
             if (is_box) {
                 for_each_value([&](int i, int c) {
-                    totals[i][c] =
-                        __uint_as_float(__float_as_uint(totals[i][c]) + (uint32_t)along[i][c]);
+                    totals[i][c] = __uint_as_float(__float_as_uint(totals[i][c]) +
+                                                   (uint32_t)(along[i][c] * weight));
                 });
             } else {
                 for_each_value([&](int i, int c) { totals[i][c] += along[i][c] * weight; });
@@ -118,9 +172,12 @@ INLINE void resample_by_area(const walk &walk)
         spans[i].first -= walk.args.x.origin;
         longest = tdi_max(longest, spans[i].count);
     }
-    if (__all_sync(all_lanes, longest <= 2)) {
-        walk_spans<true>(walk, is_box, spans, longest);
+    const bool is_wide = walk.src.view.width >= 3;
+    if (__all_sync(all_lanes, is_wide && longest <= 2)) {
+        walk_spans(walk, is_box, short_spans<2>(walk, spans));
+    } else if (__all_sync(all_lanes, is_wide && longest <= 3)) {
+        walk_spans(walk, is_box, short_spans<3>(walk, spans));
     } else {
-        walk_spans<false>(walk, is_box, spans, longest);
+        walk_spans(walk, is_box, long_spans{spans, longest});
     }
 }

@@ -59,19 +59,19 @@ struct tap_filter {
 };
 
 template <int K>
-struct linear_or_cubic_sum {
+struct byte_sum {
     using type = int32_t;
 };
 
 template <>
-struct linear_or_cubic_sum<4> {
+struct byte_sum<4> {
     using type = float;
 };
 
 // Integer weights add exactly, so taps beyond an edge are folded into it, and the rest are one run.
 template <int K>
 struct tap_filter<K, true> {
-    using number = typename linear_or_cubic_sum<K>::type;
+    using number = typename byte_sum<K>::type;
     int first;
     uint32_t weight_pairs[K / 2];
 
@@ -165,16 +165,7 @@ INLINE void resample_by_taps(const walk &walk, int method)
     int next = -K; // the source row after those in the window
     for (int row = 0; row < walk.rows; row++) {
         const int first = of_row(lane_position.index, row) - before;
-#if TUNE_PREFETCH
-        {
-            const int ahead =
-                of_row(lane_position.index, tdi_min(row + TUNE_PREFETCH, walk.rows - 1)) - before;
-            const int lo = __shfl_sync(all_lanes, filters[0].first, 0),
-                      hi = __shfl_sync(all_lanes, filters[lane_pixels - 1].first, 31);
-            prefetch(walk.src.address(walk.source_row(ahead + K - 1 - lane_index() / 16),
-                                      lo + (hi - lo) * (lane_index() % 16) / 15, 0));
-        }
-#endif
+        walk.prefetch_pair(first + K - 2 + rows_ahead);
         // Rows go in pairs where they can, which has twice the loads in flight.
         next = tdi_max(next, first);
 #pragma unroll 1

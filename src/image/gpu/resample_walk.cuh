@@ -6,6 +6,9 @@
 #include "image/gpu/sink.cuh"
 #include "image/gpu/source.cuh"
 
+// How far the prefetches run ahead of the loads, in source rows.
+constexpr int rows_ahead = 2;
+
 struct walk {
     const tdi_resample_args &args;
     const source src;
@@ -16,13 +19,34 @@ struct walk {
     const int rows;
     const int target_x; // the same corner in the whole resized image
     const int target_y;
+    const int prefetched_column;
+    const int last_prefetched_row;
 
     INLINE walk(const tdi_gpu_launch &launch, const tile &tile)
         : args(tile.work.job.heavy.resample), src(launch, tile), dst(launch, tile),
           x(tile.column * sink::warp_pixels), y(tile.y),
           count(tdi_min(dst.view.width - x, sink::warp_pixels)), rows(tile.rows),
-          target_x(tile.work.job.x + x), target_y(tile.work.job.y + y)
+          target_x(tile.work.job.x + x), target_y(tile.work.job.y + y),
+          prefetched_column(
+              source_column((target_x + count * (lane_index() % 16) / 15) * (float)args.x.scale)),
+          last_prefetched_row(prefetches() ? (int)((target_y + rows) * (float)args.y.scale) + 1
+                                           : -2)
     {
+        prefetch_pair((int)(target_y * (float)args.y.scale));
+    }
+
+    // It pays where rows are read about once each, with none skipped.
+    INLINE bool prefetches() const
+    {
+        return args.y.scale >= 1 && (args.y.scale <= 2 || METHOD == TDI_RESAMPLE_AREA);
+    }
+
+    // Wider types have enough loads in flight without it.
+    INLINE void prefetch_pair(int first) const
+    {
+        if (src_pixel::item_bytes == 1 && first <= last_prefetched_row) {
+            prefetch(src.address(source_row(first + lane_index() / 16), prefetched_column, 0));
+        }
     }
 
     // In the whole resized image. Lanes beyond the tile repeat its last column and row.

@@ -1,14 +1,6 @@
 /* Which kernel runs a pass, and on what tiles. The figures were tuned on an H100. */
 #include "image/gpu/variant.h"
 
-#include <stdlib.h>
-
-static int tune(const char *name, int fallback)
-{
-    const char *value = getenv(name);
-    return value != NULL && *value ? atoi(value) : fallback;
-}
-
 enum {
     BLOCK_WARPS = 4,
     MAX_UNROLLED_BILATERAL = 4,
@@ -27,29 +19,34 @@ static const tdi_builtin separable_kernel = {"td_separable", "image/gpu/separabl
 static const tdi_builtin bilateral_kernel = {"td_bilateral", "image/gpu/bilateral.cu",
                                              tdi_specialise_image_kernel};
 
+/* The rows of all the batch's strips, if each is `width` pixels wide. */
+static int64_t strip_rows(const tdi_pass *pass, int32_t width)
+{
+    int64_t rows = 0;
+    for (int64_t i = 0; i < pass->job_count; i++) {
+        rows += tdi_ceil_div(pass->jobs[i].dst.width, width) * pass->jobs[i].dst.height;
+    }
+    return rows * (pass->image_count / pass->job_count);
+}
+
 /* Tall tiles share their set-up and margins among more rows, but a small job needs short ones to
  * give the device `wanted` tiles. */
 static int32_t choose_rows(const tdi_pass *pass, int32_t width, int32_t least, int32_t most,
                            int64_t wanted)
 {
-    int64_t strip_rows = 0;
-    for (int64_t i = 0; i < pass->job_count; i++) {
-        strip_rows += tdi_ceil_div(pass->jobs[i].dst.width, width) * pass->jobs[i].dst.height;
-    }
-    strip_rows *= pass->image_count / pass->job_count;
+    const int64_t total = strip_rows(pass, width);
     int32_t rows = most;
-    while (rows > least && strip_rows / rows < wanted) {
+    while (rows > least && total / rows < wanted) {
         rows /= 2;
     }
-    return tune("T_ROWS", rows);
+    return rows;
 }
 
 static void use_warp_tiles(tdi_schedule *schedule, const tdi_builtin *kernel, int32_t lane_pixels)
 {
     schedule->kernel = kernel;
-    schedule->variant.lane_pixels = lane_pixels = tune("T_N", lane_pixels);
-    schedule->variant.block_warps = schedule->block_warps = schedule->block_tiles =
-        tune("T_WARPS", BLOCK_WARPS);
+    schedule->variant.lane_pixels = lane_pixels;
+    schedule->variant.block_warps = schedule->block_warps = schedule->block_tiles = BLOCK_WARPS;
     schedule->tile_width = TDI_WARP * lane_pixels;
 }
 
@@ -81,7 +78,22 @@ static void schedule_points(const tdi_pass *pass, tdi_schedule *schedule)
         pixels_that_fit(4, tdi_format_bytes(pass->src), tdi_format_bytes(pass->dst));
     use_warp_tiles(schedule, &point_kernel, loads_words ? pixels : 4);
     schedule->variant.stretches = schedule->tile_rows =
-        tune("T_S", tdi_format_bytes(pass->src) > 8 ? 2 : 4);
+        tdi_format_bytes(pass->src) > 8 || tdi_format_bytes(pass->dst) > 8 ? 2 : 4;
+}
+
+/* Where memory is the limit, short tiles win: the rows in use at one time then lie close together.
+ * Cubic and area tiles have more to set up. */
+static int32_t most_resample_rows(const tdi_pass *pass, int32_t width)
+{
+    const bool is_costly = pass->interp == TD_INTERP_CUBIC || pass->interp == TD_INTERP_AREA;
+    const tdi_resample_args *args = &pass->jobs[0].heavy.resample;
+    const double covered = args->x.scale * args->y.scale * pass->src.channels;
+    const double row_cost = width * (covered + tdi_format_bytes(pass->dst));
+    int32_t rows = TDI_WARP;
+    while (rows > (is_costly ? 4 : 1) && rows * row_cost > (is_costly ? 48 << 10 : 12 << 10)) {
+        rows /= 2;
+    }
+    return rows;
 }
 
 static void schedule_resample(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
@@ -91,11 +103,12 @@ static void schedule_resample(const tdi_pass *pass, tdi_schedule *schedule, int 
                                                   [TD_INTERP_LINEAR] = TDI_RESAMPLE_LINEAR,
                                                   [TD_INTERP_CUBIC] = TDI_RESAMPLE_CUBIC,
                                                   [TD_INTERP_AREA] = TDI_RESAMPLE_AREA};
-    const bool is_light = pass->inner.dtype == TD_U8 || pass->inner.channels == 1;
-    use_warp_tiles(schedule, &resample_kernel, is_light ? 4 : 2);
+    const int32_t pixels = pass->inner.dtype == TD_U8 ? 4 : 2;
+    use_warp_tiles(schedule, &resample_kernel, pass->inner.channels == 1 ? 2 * pixels : pixels);
     schedule->variant.method = methods[pass->interp];
     schedule->tile_rows =
-        choose_rows(pass, schedule->tile_width, 1, 16, 128 * (int64_t)multiprocessors);
+        choose_rows(pass, schedule->tile_width, 1, most_resample_rows(pass, schedule->tile_width),
+                    64 * (int64_t)multiprocessors);
 }
 
 static int32_t largest_radius(const tdi_pass *pass)
@@ -132,40 +145,43 @@ static void schedule_separable(const tdi_pass *pass, tdi_schedule *schedule, int
     schedule->variant.radius = radius;
     schedule->takes_byte_taps = true;
     schedule->tile_width -= 2 * pixels * (int32_t)tdi_ceil_div(radius, pixels);
+    const int32_t most_rows = radius <= 2 && pixels == 4 ? 16 : TDI_MAX_BYTE_FILTER_ROWS;
     schedule->tile_rows =
-        choose_rows(pass, schedule->tile_width, 2, 64, 64 * (int64_t)multiprocessors);
+        choose_rows(pass, schedule->tile_width, 2, most_rows, 32 * (int64_t)multiprocessors);
 }
 
 static void schedule_bilateral(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
 {
     enum {
-        FEWEST_ROWS = 4 * TDI_BILATERAL_WARP_ROWS,
-        MOST_ROWS = 2 * FEWEST_ROWS
+        MOST_WARPS = 8,
+        FEWEST_WARPS = 4,
+        WARP_ROWS = TDI_BILATERAL_WARP_ROWS
     };
-    use_block_tiles(schedule, &bilateral_kernel, MOST_ROWS / TDI_BILATERAL_WARP_ROWS);
+    use_block_tiles(schedule, &bilateral_kernel, MOST_WARPS);
     const int32_t radius = largest_radius(pass);
-    const int32_t cell_bytes = 4 * (pass->inner.dtype == TD_U8 ? 1 : pass->inner.channels);
-    const int32_t row_bytes = cell_bytes * (TDI_WARP + 2 * radius);
-    const int32_t rows_that_fit = MAX_DYNAMIC_SHARED / row_bytes - 2 * radius;
-    schedule->tile_rows = choose_rows(pass, TDI_WARP, FEWEST_ROWS,
-                                      rows_that_fit < MOST_ROWS ? FEWEST_ROWS : MOST_ROWS,
-                                      32 * (int64_t)multiprocessors);
-    schedule->block_warps = schedule->tile_rows / TDI_BILATERAL_WARP_ROWS;
-    if (rows_that_fit >= FEWEST_ROWS) {
-        schedule->variant.is_staged = true;
-        schedule->shared_bytes = (uint32_t)(row_bytes * (schedule->tile_rows + 2 * radius));
-    }
-    bool unrolls = radius <= MAX_UNROLLED_BILATERAL;
+    bool unrolls = radius > 0 && radius <= MAX_UNROLLED_BILATERAL;
     for (int64_t i = 0; i < pass->job_count; i++) {
         unrolls = unrolls && pass->jobs[i].heavy.window.radius_x == radius;
     }
     schedule->variant.radius = unrolls ? radius : 0;
+
+    const int32_t cell_bytes = 4 * (pass->inner.dtype == TD_U8 ? 1 : pass->inner.channels);
+    const int32_t row_bytes = cell_bytes * (TDI_WARP + 2 * radius);
+    const int32_t rows_that_fit = MAX_DYNAMIC_SHARED / row_bytes - 2 * radius;
+    const int64_t rows_each = strip_rows(pass, TDI_WARP) / multiprocessors;
+    if (rows_that_fit < MOST_WARPS * WARP_ROWS || rows_each < 1024) {
+        schedule->block_warps = FEWEST_WARPS;
+    }
+    schedule->tile_rows = schedule->block_warps * (!unrolls && rows_each < 48 ? 1 : WARP_ROWS);
+    if (rows_that_fit >= FEWEST_WARPS * WARP_ROWS) {
+        schedule->variant.is_staged = true;
+        schedule->shared_bytes = (uint32_t)(row_bytes * (schedule->tile_rows + 2 * radius));
+    }
 }
 
 tdi_schedule tdi_schedule_pass(const tdi_pass *pass, int multiprocessors)
 {
     tdi_schedule schedule = {.variant = tdi_variant_of(pass)};
-    schedule.variant.tune = tune("T_PF", 0);
     switch (pass->heavy) {
     case TDI_HEAVY_NONE:
         schedule_points(pass, &schedule);

@@ -8,24 +8,41 @@ constexpr int chunk_rows = TDI_SEPARABLE_ROWS + BLOCK_WARPS;
 constexpr int batch_rows = 3; // that a lane filters together, for the loads in flight
 static_assert(chunk_rows % (batch_rows * BLOCK_WARPS) == 0, "the batches fill a chunk");
 
-// Adding a product to it gives that product, even one of zero.
-constexpr float empty_sum = -0.0F;
+// Adding a product to minus zero gives that product, even one of zero.
+template <int ROWS>
+INLINE void empty(float (&sums)[ROWS][channels])
+{
+#pragma unroll
+    for (int k = 0; k < ROWS * channels; k++) {
+        sums[k / channels][k % channels] = -0.0F;
+    }
+}
 
+// IS_INSIDE says that no tap falls beyond an edge.
+template <bool IS_INSIDE>
 INLINE void along_rows(const source &src, const tdi_separable_args &args, int x,
                        const int (&rows)[batch_rows], float (&sums)[batch_rows][channels])
 {
     const tdi_window window = args.window;
+    char *addresses[batch_rows];
+#pragma unroll
+    for (int j = 0; j < batch_rows; j++) {
+        addresses[j] = src.row(tdi_max(rows[j], 0));
+    }
+#pragma unroll 4
     for (int tap = 0; tap <= 2 * window.radius_x; tap++) {
+        const int place = x - window.radius_x + tap;
         const int column =
-            tdi_border_index(x - window.radius_x + tap, src.view.width, window.border);
+            IS_INSIDE ? place : tdi_border_index(place, src.view.width, window.border);
         const float weight = args.taps_x[tap];
 #pragma unroll
         for (int j = 0; j < batch_rows; j++) {
-            const inner_pixel loaded = src.read(src.row(tdi_max(rows[j], 0)), tdi_max(column, 0));
+            const inner_pixel loaded =
+                src.read(addresses[j], IS_INSIDE ? column : tdi_max(column, 0));
 #pragma unroll
             for (int c = 0; c < channels; c++) {
-                const float value = (column | rows[j]) < 0 ? 0.0F : widen<float>(loaded.v[c]);
-                sums[j][c] = fmaf(value, weight, tap == 0 ? empty_sum : sums[j][c]);
+                const bool is_zero = !IS_INSIDE && (column | rows[j]) < 0;
+                sums[j][c] = fmaf(is_zero ? 0.0F : widen<float>(loaded.v[c]), weight, sums[j][c]);
             }
         }
     }
@@ -47,21 +64,30 @@ IMAGE_KERNEL(td_separable)
     const int count = tdi_min(TDI_WARP, job.dst.width - x);
     const int taps = 2 * args.window.radius_y + 1;
     const int source_rows = tile.rows + taps - 1;
+    const bool is_between_edges = job.x + x >= args.window.radius_x &&
+                                  job.x + x + count + args.window.radius_x <= job.src.width;
 
     __shared__ float chunk[chunk_rows][channels][TDI_WARP];
-    float totals[warp_rows][channels] = {};
+    float totals[warp_rows][channels];
+    empty(totals);
     for (int start = 0; start < source_rows; start += chunk_rows) {
         const int filled = tdi_min(chunk_rows, source_rows - start);
         __syncthreads();
         for (int first = batch_rows * warp; first < filled; first += batch_rows * BLOCK_WARPS) {
             int rows[batch_rows];
-            float sums[batch_rows][channels] = {};
+            float sums[batch_rows][channels];
+            empty(sums);
 #pragma unroll
             for (int j = 0; j < batch_rows; j++) {
                 const int y = job.y + tile.y - args.window.radius_y + start + first + j;
                 rows[j] = tdi_border_index(y, job.src.height, args.window.border);
             }
-            along_rows(src, args, job.x + x + tdi_min(lane, count - 1), rows, sums);
+            const int column = job.x + x + tdi_min(lane, count - 1);
+            if (is_between_edges && (rows[0] | rows[1] | rows[2]) >= 0) {
+                along_rows<true>(src, args, column, rows, sums);
+            } else {
+                along_rows<false>(src, args, column, rows, sums);
+            }
 #pragma unroll
             for (int k = 0; k < batch_rows * channels; k++) {
                 chunk[first + k / channels][k % channels][lane] = sums[k / channels][k % channels];
@@ -76,8 +102,7 @@ IMAGE_KERNEL(td_separable)
                 if ((unsigned)(top + j + tap) < (unsigned)filled) {
 #pragma unroll
                     for (int c = 0; c < channels; c++) {
-                        totals[j][c] = fmaf(chunk[top + j + tap][c][lane], weight,
-                                            tap == 0 ? empty_sum : totals[j][c]);
+                        totals[j][c] = fmaf(chunk[top + j + tap][c][lane], weight, totals[j][c]);
                     }
                 }
             }

@@ -13,6 +13,7 @@ constexpr int side_groups = (RADIUS + 3) / 4; // that the taps reach on each sid
 constexpr int margin = (RADIUS + lane_pixels - 1) / lane_pixels * lane_pixels;
 constexpr int tile_width = sink::warp_pixels - 2 * margin;
 constexpr int window_pairs = RADIUS + 1;
+constexpr int rows_ahead = 4; // of the loads, that are prefetched
 constexpr uint32_t select_zeros = 0x4444;
 
 // Word `word` of the taps, once `delay` zero bytes are put before them.
@@ -149,20 +150,27 @@ IMAGE_KERNEL(td_separable_bytes)
     }
 
     // The rows that are asked for ahead of the last are only repeats of it.
-    __shared__ int all_rows[BLOCK_WARPS]
-                           [TDI_MAX_BYTE_FILTER_ROWS + 2 * RADIUS + 4 + 2 * TUNE_PREFETCH];
+    __shared__ int all_rows[BLOCK_WARPS][TDI_MAX_BYTE_FILTER_ROWS + 2 * RADIUS + 4 + rows_ahead];
     int *source_rows = all_rows[warp_index()];
     const int last = tile.rows + 2 * RADIUS - 1;
-    for (int i = lane_index(); i < last + 4 + 2 * TUNE_PREFETCH; i += TDI_WARP) {
+    for (int i = lane_index(); i < last + 4 + rows_ahead; i += TDI_WARP) {
         source_rows[i] =
             tdi_border_index(job.y + tile.y - RADIUS + tdi_min(i, last), job.src.height, border);
     }
     __syncwarp();
 
+    const auto prefetch_pair = [&](int first) {
+        char *row = src.row(tdi_max(source_rows[first + lane_index() % 2], 0));
+        prefetch(src.address(row, filter.columns[0].first, 0));
+    };
     row_request upper;
     row_request lower;
     filter.request(source_rows[0], upper);
     filter.request(source_rows[1], lower);
+#pragma unroll
+    for (int first = 2; first < 2 + rows_ahead; first += 2) {
+        prefetch_pair(first);
+    }
     pair_window window = {};
     for (int start = 0;; start += 2 * window_pairs) {
         // Unrolled so that the window turns without moving registers.
@@ -172,11 +180,7 @@ IMAGE_KERNEL(td_separable_bytes)
             const row_request arrived[2] = {upper, lower};
             filter.request(source_rows[next], upper);
             filter.request(source_rows[next + 1], lower);
-#if TUNE_PREFETCH
-            prefetch(src.address(
-                src.row(tdi_max(source_rows[next + 2 * TUNE_PREFETCH + (lane_index() & 1)], 0)),
-                filter.columns[0].first, 0));
-#endif
+            prefetch_pair(next + rows_ahead);
             uint32_t sums[2][lane_pixels][channels];
             filter.along_row(arrived[0], sums[0]);
             filter.along_row(arrived[1], sums[1]);

@@ -107,7 +107,7 @@ void tdi_specialise_image_kernel(tdi_text *source, const void *variant)
         {"METHOD", self->method},
         {"RADIUS", self->radius},
         {"IS_STAGED", self->is_staged},
-        {"TUNE_PREFETCH", self->tune},
+
     };
     for (size_t i = 0; i < TDI_COUNT_OF(numbers); i++) {
         tdi_text_append(source, "#define %s %d\n", numbers[i].name, numbers[i].value);

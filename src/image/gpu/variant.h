@@ -30,7 +30,7 @@ typedef struct tdi_variant {
     int32_t method;    /* of the resampling kernel */
     int32_t radius;    /* of a filter that is unrolled */
     int32_t is_staged; /* of the bilateral kernel */
-    int32_t tune;
+
     int32_t head_count;
     int32_t point_count;
     tdi_point_variant points[TDI_MAX_POINTS];
