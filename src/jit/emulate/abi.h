@@ -38,6 +38,8 @@ typedef struct tdi_run {
     unsigned block_index[3];
     unsigned block_x_end;
     unsigned thread_index[3];
+    /* The range along x of the blocks that have threads under way, for a fault's message. */
+    volatile unsigned running_x[2];
     void (*wait)(struct tdi_run *run, tdi_wait *wait);
     /* Ends the launch, and does not return. */
     void (*fail)(struct tdi_run *run, const tdi_wait *place, const char *reason);

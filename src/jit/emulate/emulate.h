@@ -30,8 +30,8 @@ td_status tdi_emulated_find_global(const tdi_emulated_module *module, const char
  * if a parameter's type has no linkage. */
 const char *tdi_emulated_signature(const tdi_emulated_kernel *kernel);
 
-/* Returns when the kernel has finished. A failed assertion, a trap, or a wait that could never end
- * gives TD_DEVICE_FAILED. */
+/* Returns when the kernel has finished. A fault, a failed assertion, a trap, or a wait that could
+ * never end gives TD_DEVICE_FAILED. */
 td_status tdi_emulated_launch(const tdi_emulated_kernel *kernel, const tdi_launch_shape *shape,
                               void **arguments);
 

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 enum {
     /* A GPU thread may have 512 KiB of local memory. Only the pages that are touched cost any. */
@@ -22,11 +23,14 @@ static atomic_int split_mappings;
  * from the stack at `to`. */
 void tdi_swap_stacks(void **from, void *to);
 
+/* The second half of that, which pops. */
+void tdi_pop_registers(void);
+
 /* Where a new stack first returns to. It calls one popped register with another as the argument. */
 void tdi_first_return(void);
 
-#define FUNCTION(name)                                                                             \
-    ".globl " #name "\n.hidden " #name "\n.type " #name ", %function\n.p2align 4\n" #name ":\n"
+#define LABEL(name) ".globl " #name "\n.hidden " #name "\n" #name ":\n"
+#define FUNCTION(name) ".type " #name ", %function\n.p2align 4\n" LABEL(name)
 
 #if defined(__x86_64__)
 enum {
@@ -41,6 +45,7 @@ __asm__(".pushsection .text\n"
         "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
         "mov %rsp, (%rdi)\n"
         "mov %rsi, %rsp\n"
+        LABEL(tdi_pop_registers)
         "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
         "ret\n"
         FUNCTION(tdi_first_return)
@@ -69,6 +74,7 @@ __asm__(".pushsection .text\n"
         "mov x2, sp\n"
         "str x2, [x0]\n"
         "mov sp, x1\n"
+        LABEL(tdi_pop_registers)
         "ldp x21, x22, [sp, #16]; ldp x23, x24, [sp, #32]; ldp x25, x26, [sp, #48]\n"
         "ldp x27, x28, [sp, #64]; ldp x29, x30, [sp, #80]; ldp d8, d9, [sp, #96]\n"
         "ldp d10, d11, [sp, #112]; ldp d12, d13, [sp, #128]; ldp d14, d15, [sp, #144]\n"
@@ -113,6 +119,23 @@ void tdi_fiber_switch(tdi_fiber *from, tdi_fiber *to)
 #endif
     tdi_swap_stacks(&from->stack_pointer, to->stack_pointer);
     arrive(from, fake_stack);
+}
+
+void tdi_fiber_resume_after_signal(const tdi_fiber *to, void *context)
+{
+    mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
+#if defined(__x86_64__)
+    machine->gregs[REG_RSP] = (greg_t)to->stack_pointer;
+    machine->gregs[REG_RIP] = (greg_t)tdi_pop_registers;
+#else
+    machine->sp = (uintptr_t)to->stack_pointer;
+    machine->pc = (uintptr_t)tdi_pop_registers;
+#endif
+}
+
+bool tdi_fiber_guards(const tdi_fiber *fiber, const void *address)
+{
+    return (uintptr_t)fiber->stack - 1 - (uintptr_t)address < GUARD_BYTES;
 }
 
 /* Whether the guard took a mapping. When none can be spared, the stack goes without. */

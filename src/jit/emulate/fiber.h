@@ -25,4 +25,11 @@ void tdi_fiber_destroy(tdi_fiber *fiber);
 /* Returns when another fiber switches back to `from`. */
 void tdi_fiber_switch(tdi_fiber *from, tdi_fiber *to);
 
+/* Makes the signal handler that was given `context` return into `to`, and abandon what it
+ * interrupted. The system then restores the signal mask and the floating-point modes. */
+void tdi_fiber_resume_after_signal(const tdi_fiber *to, void *context);
+
+/* Whether `address` is just past the end of the fiber's stack. */
+bool tdi_fiber_guards(const tdi_fiber *fiber, const void *address);
+
 #endif

@@ -1,5 +1,6 @@
 #include "jit/emulate/build.h"
 #include "jit/emulate/emulate.h"
+#include "jit/emulate/fault.h"
 #include "jit/emulate/sanitize.h"
 
 #include <dlfcn.h>
@@ -74,6 +75,7 @@ static td_status load(const tdi_blob *built, const tdi_path *folder, tdi_emulate
         tdi_emulated_free(module);
         return status;
     }
+    tdi_faults_catch();
     *out = module;
     return TD_OK;
 }

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "jit/emulate/block.h"
-#include "jit/emulate/fiber.h"
+#include "jit/emulate/fault.h"
 #include "jit/emulate/sanitize.h"
 
 #include <pthread.h>
@@ -34,6 +34,7 @@ typedef struct worker {
     int strand_count;
     int idle_count;
     strand caller;
+    tdi_fault_trap trap;
     tdi_block block;
     strand *owners[TDI_MAX_BLOCK_THREADS];
     strand *idle[TDI_MAX_BLOCK_THREADS];
@@ -82,6 +83,25 @@ __attribute__((noinline)) static void fail_deadlock(worker *self)
              stuck->mask, absent->thread % TDI_WARP_SIZE, absent->file, absent->line,
              absent->kind == TDI_WAIT_BLOCK ? "__syncthreads" : "a call of another kind or mask");
     fail_launch(&self->run, stuck, reason);
+}
+
+/* A plain loop keeps its thread's index in a register, so only a thread that waited is known. */
+static td_status report_fault(const worker *self)
+{
+    const tdi_run *run = &self->run;
+    tdi_phrase place;
+    if (self->running->thread != NO_THREAD) {
+        place = describe_thread(self, &(tdi_wait){.block_x = run->block_index[0],
+                                                  .thread = (unsigned)self->running->thread});
+    } else if (run->running_x[0] == run->running_x[1]) {
+        snprintf(place.text, sizeof place.text, "block (%u, %u, %u)", run->running_x[0],
+                 run->block_index[1], run->block_index[2]);
+    } else {
+        snprintf(place.text, sizeof place.text, "one of blocks (%u to %u, %u, %u)",
+                 run->running_x[0], run->running_x[1], run->block_index[1], run->block_index[2]);
+    }
+    return tdi_fail(TD_DEVICE_FAILED, "in %s, %s: %s", self->kernel->name, place.text,
+                    tdi_fault_describe(&self->trap, &self->running->fiber).text);
 }
 
 static strand *take_idle(worker *self)
@@ -195,6 +215,8 @@ static void serve(void *context)
     for (;;) {
         own->thread = NO_THREAD;
         aim_run(self);
+        self->run.running_x[0] = self->run.block_index[0];
+        self->run.running_x[1] = self->run.block_x_end - 1;
         self->kernel->entry(&self->run);
         finish_run(self, own->thread);
         self->idle[self->idle_count++] = own;
@@ -214,6 +236,7 @@ static void free_worker(void *context)
 {
     worker *self = context;
     destroy_strands(self);
+    tdi_fault_trap_close(&self->trap);
     free(self->run.shared);
     free(self);
 }
@@ -242,7 +265,8 @@ static worker *own_worker(void)
     self->run = (tdi_run){.shared = aligned_alloc(SHARED_ALIGNMENT, TDI_MAX_SHARED_BYTES),
                           .wait = wait_for_others,
                           .fail = fail_launch};
-    if (self->run.shared == NULL || pthread_setspecific(worker_key, self) != 0) {
+    if (self->run.shared == NULL || tdi_fault_trap_open(&self->trap) != TD_OK ||
+        pthread_setspecific(worker_key, self) != 0) {
         free_worker(self);
         return NULL;
     }
@@ -268,7 +292,14 @@ td_status tdi_run_blocks(const tdi_emulated_kernel *kernel, const tdi_launch_sha
     self->thread_count = shape->block[0] * shape->block[1] * shape->block[2];
     self->in_block = false;
     self->running = &self->caller;
-    switch_to(self, choose_next(self));
+    strand *first = choose_next(self);
+    self->trap.signal = 0;
+    self->trap.escape = &self->caller.fiber;
+    switch_to(self, first);
+    self->trap.escape = NULL;
+    if (self->trap.signal != 0) {
+        self->status = report_fault(self);
+    }
     if (self->status != TD_OK) {
         /* Some are in the middle of the kernel. */
         destroy_strands(self);

@@ -57,6 +57,7 @@ __attribute__((always_inline)) inline bool run_block(uint3 start, Parameters &..
     }
     const int end = first + (int)((width - 1) & 1023) + 1;
     in_bounds = counted;
+    current_run->running_x[0] = current_run->running_x[1] = blockIdx.x;
     for (unsigned x = start.x, y = start.y, z = start.z; z < depth;
          x = 0, y = y + 1 < height ? y + 1 : 0, z += y == 0) {
         threadIdx.y = y, threadIdx.z = z;

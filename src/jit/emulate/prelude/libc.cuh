@@ -58,7 +58,22 @@ typedef long clock_t;
 #define UINT64_C(number) number##UL
 
 extern "C" {
-int printf(const char *, ...);
+int __tdi_format(char *, size_t, const char *, __builtin_va_list) __asm__("vsnprintf");
+int __tdi_print(const char *, __builtin_va_list) __asm__("vprintf");
+
+/* A dry run meets any bad pointer first, since a fault while printing would leave stdout locked. */
+__attribute__((visibility("hidden"))) int printf(const char *format, ...)
+{
+    __builtin_va_list arguments;
+    __builtin_va_start(arguments, format);
+    __tdi_format(nullptr, 0, format, arguments);
+    __builtin_va_end(arguments);
+    __builtin_va_start(arguments, format);
+    const int length = __tdi_print(format, arguments);
+    __builtin_va_end(arguments);
+    return length;
+}
+
 void *malloc(size_t) noexcept;
 void free(void *) noexcept;
 void *memcpy(void *, const void *, size_t) noexcept;
@@ -128,7 +143,8 @@ void __cxa_pure_virtual()
 
 namespace std {
 using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::ptrdiff_t, ::size_t;
-using ::memcpy, ::memset, ::printf;
+using ::memcpy, ::memset;
+using ::printf;
 using ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t, ::uintptr_t;
 } // namespace std
 
