@@ -44,7 +44,7 @@ lint: configure $(call needs,lint)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	@$(BIN)/clang-format --dry-run -Werror $(C_FILES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -n 4 $(BIN)/clang-tidy --quiet -p build
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -n 1 $(BIN)/clang-tidy --quiet -p build
 
 format: $(call needs,lint)
 	$(BIN)/ruff format .
