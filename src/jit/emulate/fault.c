@@ -23,8 +23,14 @@ enum {
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGFPE, TRAP_SIGNAL};
 static struct sigaction earlier_actions[NSIG];
 
-/* In any other model, a thread's first use may allocate, which a handler must not. */
-static _Thread_local tdi_fault_trap *own_trap __attribute__((tls_model("initial-exec")));
+/* Not _Thread_local: in a library that dlopen loads, a thread's first use of that may allocate,
+ * which a handler must not. */
+static pthread_key_t own_trap;
+
+__attribute__((constructor)) static void create_key(void)
+{
+    pthread_key_create(&own_trap, NULL);
+}
 
 static void pass_on(int number, siginfo_t *info, void *context)
 {
@@ -53,7 +59,7 @@ static void pass_on(int number, siginfo_t *info, void *context)
 
 static void handle(int number, siginfo_t *info, void *context)
 {
-    tdi_fault_trap *trap = own_trap;
+    tdi_fault_trap *trap = pthread_getspecific(own_trap);
     /* A later handler, such as Python's faulthandler, passes a fault on by raising it. */
     const bool is_fault =
         info->si_code > 0 || (info->si_code == SI_TKILL && info->si_pid == getpid());
@@ -107,13 +113,12 @@ td_status tdi_fault_trap_open(tdi_fault_trap *trap)
         sigaddset(&faults, fault_signals[i]);
     }
     pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
-    own_trap = trap;
-    return TD_OK;
+    return pthread_setspecific(own_trap, trap) == 0 ? TD_OK : tdi_no_memory();
 }
 
 void tdi_fault_trap_close(tdi_fault_trap *trap)
 {
-    own_trap = NULL;
+    pthread_setspecific(own_trap, NULL);
     stack_t stack;
     if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp == trap->signal_stack) {
         sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
