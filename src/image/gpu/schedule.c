@@ -77,8 +77,10 @@ static void schedule_points(const tdi_pass *pass, tdi_schedule *schedule)
     const int32_t pixels =
         pixels_that_fit(4, tdi_format_bytes(pass->src), tdi_format_bytes(pass->dst));
     use_warp_tiles(schedule, &point_kernel, loads_words ? pixels : 4);
-    schedule->variant.stretches = schedule->tile_rows =
-        tdi_format_bytes(pass->src) > 8 || tdi_format_bytes(pass->dst) > 8 ? 2 : 4;
+    /* Enough loads in flight to fill the memory bus; more only spreads the stores out. */
+    const int32_t moved =
+        schedule->variant.lane_pixels * (tdi_format_bytes(pass->src) + tdi_format_bytes(pass->dst));
+    schedule->variant.stretches = schedule->tile_rows = moved > 48 ? 1 : moved > 24 ? 2 : 4;
 }
 
 /* Where memory is the limit, short tiles win: the rows in use at one time then lie close together.
