@@ -322,7 +322,7 @@ static void test_large_pass(void)
     t.pass.jobs = t.jobs;
     choose_stages(&t, TDI_HEAVY_NONE);
     tdi_job *job = &t.jobs[0];
-    const int32_t width = random_int(0, 1) ? 4096 : random_int(4000, 5000);
+    const int32_t width = random_int(0, 1) ? 4096 : random_int(4000, 90000);
     const int32_t height = (17 << 20) / (width * tdi_format_bytes(t.pass.dst));
     job->src = random_source(t.pass.src, 1, width, 1);
     job->src.row_stride = 0;

@@ -85,7 +85,7 @@ static void test_move(void)
     const int size = 1 << random_int(0, 3);
     /* Only long rows are streamed, and planes only if they are whole cache lines apart. */
     const int64_t pixels =
-        random_int(0, 2) > 0 ? random_width() : 4096 / size + random_int(0, 5) * 32;
+        random_int(0, 3) > 0 ? random_width() : 4096 / size + random_int(0, 5) * 32;
     const bool in_place = random_int(0, 4) == 0;
     const spaced_row from = random_spacing(size, pixels);
     const spaced_row to = in_place ? from : random_spacing(size, pixels);

@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 
-/* A strip is a multiple of this many pixels, which every row takes in whole vectors. */
 enum {
-    STRIP_UNIT = 192
+    /* A strip is a multiple of this many pixels, which every row takes in whole vectors. */
+    STRIP_UNIT = 192,
+    STREAM_ALIGNMENT = 16,
+    /* A cache line that is only partly streamed is slow; a run this long repays one. */
+    LONG_RUN_BYTES = 64 * 1024,
 };
 
 static void move_step(const tdi_step *step, void *out, const void *in, int64_t pixels,
@@ -225,11 +228,24 @@ static void run_planes(const tdi_chain *chain, char *out, const char *in, int64_
     }
 }
 
+/* Streaming needs an aligned start, so a long run begins with the few pixels before one. */
+static int64_t first_strip(const tdi_chain *chain, const char *out, int64_t pixels)
+{
+    const bool pays = chain->streams && pixels * chain->out.pixel >= LONG_RUN_BYTES;
+    for (int64_t x = 0; pays && x < STREAM_ALIGNMENT; x++) {
+        if ((uintptr_t)(out + x * chain->out.pixel) % STREAM_ALIGNMENT == 0) {
+            return x > 0 ? x : chain->strip;
+        }
+    }
+    return chain->strip;
+}
+
 void tdi_chain_run(const tdi_chain *chain, void *out, const void *in, int64_t pixels,
                    const tdi_place *place)
 {
-    for (int64_t done = 0; done < pixels;) {
-        const int64_t length = tdi_least(pixels - done, chain->strip);
+    int64_t strip = first_strip(chain, out, pixels);
+    for (int64_t done = 0; done < pixels; strip = chain->strip) {
+        const int64_t length = tdi_least(pixels - done, strip);
         const tdi_place here = {
             .image = place->image, .x = (int32_t)(place->x + done), .y = place->y};
         char *target = (char *)out + done * chain->out.pixel;

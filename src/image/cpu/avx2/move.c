@@ -5,7 +5,9 @@
 
 enum {
     LINE = 64,
-    LONG_RUN_BYTES = 64 * LINE
+
+    /* Streaming part of a cache line is slow, so a run must have many whole ones. */
+    LONG_RUN_BYTES = 64 * LINE,
 };
 
 /* A move's tables, where the compiler can keep them in registers. */
@@ -27,7 +29,7 @@ TDI_ALWAYS_INLINE void pick(const picker *by, __m256i picked[TDI_MAX_CHANNELS], 
     for (int i = 0; i < by->inputs; i++) {
         const char *lane = in + by->from.starts[i];
         lanes[i] = tdi_load_lanes(lane, lane + by->from.step);
-        tdi_prefetch(lane, by->ahead);
+        tdi_prefetch(lane, by->ahead + i % 2 * by->from.step);
     }
     for (int j = 0; j < by->outputs; j++) {
         picked[j] = by->is_banded ? _mm256_setzero_si256() : by->fills[j];
@@ -150,28 +152,50 @@ static void move_run(const tdi_move *move, char *out, const char *in, int64_t pi
     }
 }
 
+/* The pixels of a run that can be streamed. */
+typedef struct stretch {
+    int64_t begin;
+    int64_t end;
+} stretch;
+
+/* Streamed lanes must be aligned. */
+static stretch packed_stretch(const tdi_move *move, const char *out, int64_t pixels)
+{
+    return (stretch){0, (uintptr_t)(out + move->blocks.to.starts[0]) % TDI_LANE == 0 ? pixels : 0};
+}
+
+/* Whole lines, which must start at the same pixel in every plane. */
+static stretch planar_stretch(const tdi_move *move, const char *out, int64_t pixels)
+{
+    if ((uintptr_t)out % (uintptr_t)move->size != 0 || move->to.channel % LINE != 0) {
+        return (stretch){0};
+    }
+    const int64_t line = LINE / move->size;
+    const int64_t begin = (int64_t)(-(uintptr_t)out % LINE) / move->size;
+    return (stretch){begin, begin + (pixels - begin) / line * line};
+}
+
+static void move_stretch(const tdi_move *move, char *out, const char *in, stretch part,
+                         bool streams)
+{
+    if (part.begin < part.end) {
+        move_run(move, out + part.begin * move->to.pixel, in + part.begin * move->from.pixel,
+                 part.end - part.begin, streams);
+    }
+}
+
 void tdi_avx2_move(const tdi_move *move, char *out, const char *in, int64_t pixels)
 {
-    const tdi_spacing *to = &move->to;
-    /* Streaming part of a cache line is very slow, so it needs runs that have many whole ones. */
-    if (!move->streams || move->blocks.pixels == 0 || pixels * to->pixel < LONG_RUN_BYTES) {
+    if (!move->streams || move->blocks.pixels == 0 || pixels * move->to.pixel < LONG_RUN_BYTES) {
         move_run(move, out, in, pixels, false);
-    } else if (to->pixel == move->size * to->channels) {
-        move_run(move, out, in, pixels,
-                 (uintptr_t)(out + move->blocks.to.starts[0]) % TDI_LANE == 0);
-    } else {
-        const bool lines_up =
-            (uintptr_t)out % (uintptr_t)move->size == 0 && to->channel % LINE == 0;
-        const int64_t line = LINE / move->size;
-        const int64_t begin = (int64_t)(-(uintptr_t)out % LINE) / move->size;
-        const int64_t end = begin + (pixels - begin) / line * line;
-        move_run(move, out, in, begin, false);
-        move_run(move, out + begin * to->pixel, in + begin * move->from.pixel, end - begin,
-                 lines_up);
-        if (end < pixels) {
-            move_run(move, out + end * to->pixel, in + end * move->from.pixel, pixels - end, false);
-        }
+        return;
     }
+    const bool is_packed = move->to.pixel == move->size * move->to.channels;
+    const stretch streamed =
+        is_packed ? packed_stretch(move, out, pixels) : planar_stretch(move, out, pixels);
+    move_stretch(move, out, in, (stretch){0, streamed.begin}, false);
+    move_stretch(move, out, in, streamed, true);
+    move_stretch(move, out, in, (stretch){streamed.end, pixels}, false);
 }
 
 void tdi_avx2_end_streams(void)
