@@ -2,6 +2,14 @@
 #ifndef TDI_JIT_EMULATE_ABI_H
 #define TDI_JIT_EMULATE_ABI_H
 
+/* How a kernel's threads are looped over. All but the first are meant to be vectorised. */
+typedef enum tdi_thread_order {
+    TDI_ORDER_PLAIN,
+    TDI_ORDER_COUNTED, /* a block at a time, with a second loop for those that are in bounds */
+    TDI_ORDER_ROWS,    /* a row of the grid at a time, through many blocks */
+    TDI_ORDER_ROUNDS,  /* the same, for each round of a grid-stride loop */
+} tdi_thread_order;
+
 typedef enum tdi_wait_kind {
     TDI_WAIT_BLOCK,    /* gives the sum of the block's values */
     TDI_WAIT_CONVERGE, /* gives the lanes that stopped at the same place; lowest value first */

@@ -39,7 +39,7 @@ static void describe_kernel(const tdi_tokens *tokens, const tdi_declaration *ker
     spell_parameters(tokens, kernel->parameters, out);
     tdi_text_append(out, ", ");
     tdi_tokens_spell(tokens, kernel->name, kernel->parameters, out);
-    tdi_text_append(out, ", %d, %d>::describe(", kernel->is_counted, kernel->bound);
+    tdi_text_append(out, ", %d, %d>::describe(", (int)kernel->order, kernel->bound);
     spell_name(tokens, kernel->scope, kernel->name, kernel->parameters, out);
     const int bounds = tdi_tokens_find_outer(tokens, kernel->begin, body, "__launch_bounds__");
     if (bounds + 1 < body) {

@@ -76,7 +76,8 @@ td_status tdi_emulated_launch(const tdi_emulated_kernel *kernel, const tdi_launc
     TDI_TRY(check_shape(kernel, shape));
     const int workers = td_get_num_threads();
     const uint64_t blocks = (uint64_t)shape->grid[0] * shape->grid[1] * shape->grid[2];
-    const uint64_t per_task = (blocks - 1) / ((uint64_t)workers * TASKS_PER_WORKER) + 1;
+    const uint64_t tasks = workers > 1 ? (uint64_t)workers * TASKS_PER_WORKER : 1;
+    const uint64_t per_task = (blocks - 1) / tasks + 1;
     launch job = {.kernel = kernel,
                   .shape = shape,
                   .arguments = arguments,

@@ -4,6 +4,7 @@
 #define TDI_JIT_EMULATE_OUTLINE_H
 
 #include "base/arena.h"
+#include "jit/emulate/abi.h"
 #include "jit/emulate/tokens.h"
 
 typedef struct tdi_declaration {
@@ -12,11 +13,12 @@ typedef struct tdi_declaration {
     const char *scope; /* "" or "outer::inner::" */
     int begin;
     int end;
-    int parameters;  /* the bracket that opens a function's parameters, else -1 */
-    int name;        /* the first token of a function's name */
-    int bound;       /* the parameter that a kernel tests its thread's index against, else -1 */
-    bool is_counted; /* a kernel gets a second loop, which is meant to be vectorised */
+    int parameters; /* the bracket that opens a function's parameters, else -1 */
+    int name;       /* the first token of a function's name */
+    int bound;      /* the parameter that a kernel tests its thread's index against, else -1 */
+    tdi_thread_order order;
     bool is_template;
+    bool is_reached; /* by the latest tdi_may_reach */
 } tdi_declaration;
 
 typedef struct tdi_outline {

@@ -201,6 +201,15 @@ int tdi_tokens_find_outer(const tdi_tokens *tokens, int begin, int end, const ch
     return begin < end ? begin : end;
 }
 
+int tdi_tokens_find_same(const tdi_tokens *tokens, int begin, int end, int model)
+{
+    while (begin < end && (!tdi_tokens_equal(&tokens->items[begin], &tokens->items[model]) ||
+                           tdi_token_in(tokens, begin - 1, "."))) {
+        begin++;
+    }
+    return begin;
+}
+
 void tdi_tokens_spell(const tdi_tokens *tokens, int begin, int end, tdi_text *out)
 {
     for (int i = begin; i < end; i++) {

@@ -39,9 +39,18 @@ int tdi_tokens_find(const tdi_tokens *tokens, int begin, int end, const char *ch
 /* The same, without looking inside brackets. */
 int tdi_tokens_find_outer(const tdi_tokens *tokens, int begin, int end, const char *choices);
 
+/* The first token from `begin` to before `end` that is spelled as token `model` is, and follows no
+ * dot; else `end`. */
+int tdi_tokens_find_same(const tdi_tokens *tokens, int begin, int end, int model);
+
 static inline bool tdi_tokens_equal(const tdi_token *a, const tdi_token *b)
 {
     return a->length == b->length && memcmp(a->text, b->text, (size_t)a->length) == 0;
+}
+
+static inline bool tdi_token_contains(const tdi_token *token, const char *part)
+{
+    return memmem(token->text, (size_t)token->length, part, strlen(part)) != NULL;
 }
 
 /* Whether the tokens from `index` on are those of `sequence`, which spaces separate. */

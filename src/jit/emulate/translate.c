@@ -122,7 +122,7 @@ static td_status edit(tdi_translation *translation, bool vectorise, tdi_text *wa
         close_function(tokens, d);
     }
     if (vectorise) {
-        tdi_count_threads(translation);
+        TDI_TRY(tdi_count_threads(translation));
     }
     TDI_TRY(tdi_keep_warps_in_step(translation, warnings));
     TDI_TRY(tdi_export_names(translation));

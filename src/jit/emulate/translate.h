@@ -26,7 +26,26 @@ td_status tdi_refuse_gpu_features(const tdi_translation *translation);
 
 /* Lets the compiler vectorise over the usual ways to spell and to test a thread's place in the
  * grid. */
-void tdi_count_threads(tdi_translation *translation);
+td_status tdi_count_threads(tdi_translation *translation);
+
+/* The end of `blockIdx.x * blockDim.x + threadIdx.x`, if some spelling starts at `begin`; else -1.
+ */
+int tdi_thread_index_end(const tdi_tokens *tokens, int begin);
+
+#define TDI_WIDE_INTEGERS "const int unsigned long size_t uint int32_t uint32_t int64_t uint64_t"
+
+/* Whether `name` follows a type of at least 32 bits, which follows one of `starts`. */
+bool tdi_is_wide_integer(const tdi_tokens *tokens, int name, const char *starts);
+
+/* Which of the kernel's parameters the token `name` is, if it is a plain integer; else -1. */
+int tdi_integer_parameter(const tdi_tokens *tokens, const tdi_declaration *kernel, int name);
+
+/* Lets a kernel that can run in rows take its grid-stride loop a round at a time, if it has one. */
+td_status tdi_split_rounds(tdi_translation *translation, tdi_declaration *kernel);
+
+/* Whether a word that `is_sought` is in `function`, or in any of the source that it may use. */
+bool tdi_may_reach(tdi_translation *translation, const tdi_declaration *function,
+                   bool (*is_sought)(const tdi_tokens *tokens, int index));
 
 /* Keeps a warp's lanes in step around stores to volatile memory, and warns of them. */
 td_status tdi_keep_warps_in_step(tdi_translation *translation, tdi_text *warnings);

@@ -1,20 +1,11 @@
-/* The built-in variables, and the loops that run a kernel's threads.
+/* The loops that run a kernel's threads.
  *
  * Every kernel starts as a plain loop. A thread that waits keeps the loop's stack for itself, and
  * the library starts the later threads on another. Where no wait can be reached, the compiler sees
  * that `has_waited` stays false, and is free to vectorise. */
 #pragma once
 
-#include "jit/emulate/abi.h"
-#include "jit/emulate/prelude/libc.cuh"
-#include "jit/emulate/prelude/vectors.cuh"
-
-/* Static, so that the compiler knows that no pointer reaches them. */
-static thread_local uint3 threadIdx;
-static thread_local uint3 blockIdx;
-static thread_local dim3 blockDim;
-static thread_local dim3 gridDim;
-constexpr int warpSize = 32;
+#include "jit/emulate/prelude/rows.cuh"
 
 /* The NVRTC side can name the same template, so that one decoder reads the types on both. */
 template <class Function>
@@ -23,25 +14,6 @@ __attribute__((visibility("default"))) void tdi_signature()
 }
 
 namespace __tdi {
-
-/* The alignment keeps the module's thread storage off the addresses at which ASan mistakes the
- * bytes before it for a header. */
-alignas(64) static thread_local tdi_run *current_run;
-static thread_local bool has_waited;
-/* blockIdx.x * blockDim.x + threadIdx.x. Compilers vectorise over a signed counter, but not over
- * that sum, which may wrap. */
-static thread_local int global_x;
-static thread_local size_t wide_global_x;
-/* The whole block is below the kernel's bound, so its test of that may be skipped. */
-static thread_local bool in_bounds;
-
-struct dynamic_shared {
-    template <class T>
-    operator T *() const
-    {
-        return static_cast<T *>(current_run->shared);
-    }
-};
 
 /* Runs the rest of a block, and tells whether it stopped at a thread that waited. With `counted`,
  * global_x is the loop's counter, and must not overflow. */
@@ -86,7 +58,7 @@ __attribute__((always_inline)) inline size_t limit_of(First &first, Rest &...res
     }
 }
 
-template <bool counted, int bound, auto kernel, class... Parameters>
+template <int order, int bound, auto kernel, class... Parameters>
 __attribute__((always_inline)) inline void run_blocks(tdi_run *run, Parameters... arguments)
 {
     size_t limit = INT_MAX;
@@ -101,7 +73,9 @@ __attribute__((always_inline)) inline void run_blocks(tdi_run *run, Parameters..
     blockDim.x = run->block[0], blockDim.y = run->block[1], blockDim.z = run->block[2];
     blockIdx.y = run->block_index[1], blockIdx.z = run->block_index[2];
     unsigned block = run->block_index[0];
-    if constexpr (counted) {
+    if constexpr (order >= TDI_ORDER_ROWS) {
+        return run_rows<order == TDI_ORDER_ROUNDS, kernel>(run, limit, arguments...);
+    } else if constexpr (order == TDI_ORDER_COUNTED) {
         for (; block < end && (block + 1UL) * blockDim.x <= limit; block++, start = {}) {
             blockIdx.x = block;
             if (run_block<true, kernel>(start, arguments...)) {
@@ -133,11 +107,11 @@ struct count_to : count_to<count - 1, count - 1, index...> {};
 template <int... index>
 struct count_to<0, index...> : indices<index...> {};
 
-template <class Function, Function *kernel, bool counted, int bound>
+template <class Function, Function *kernel, int order, int bound>
 struct kernel_entry;
 
-template <class... Parameters, void (*kernel)(Parameters...), bool counted, int bound>
-struct kernel_entry<void(Parameters...), kernel, counted, bound> {
+template <class... Parameters, void (*kernel)(Parameters...), int order, int bound>
+struct kernel_entry<void(Parameters...), kernel, order, bound> {
     static_assert((sizeof(Parameters) + ... + 0) <= 32764, "the parameters exceed 32764 bytes");
     static constexpr int count = sizeof...(Parameters);
     static constexpr tdi_parameter_layout layouts[count + 1] = {
@@ -146,8 +120,7 @@ struct kernel_entry<void(Parameters...), kernel, counted, bound> {
     template <int... index>
     __attribute__((flatten)) static void unpack(tdi_run *run, indices<index...>)
     {
-        run_blocks<counted, bound, kernel>(run,
-                                           load_argument<Parameters>(run->arguments[index])...);
+        run_blocks<order, bound, kernel>(run, load_argument<Parameters>(run->arguments[index])...);
     }
 
     static void enter(tdi_run *run)

@@ -39,6 +39,8 @@ __attribute__((noinline)) static long long wait(site place, tdi_wait_kind kind, 
 
 [[noreturn]] __attribute__((noinline, cold)) static void fail(site place, const char *reason)
 {
+    /* A loop along a row sets neither. */
+    blockIdx.x = wide_global_x / blockDim.x, threadIdx.x = wide_global_x % blockDim.x;
     const tdi_wait call = {TDI_WAIT_BLOCK, blockIdx.x, thread_number(), 0, 0,
                            place.line,     place.file};
     current_run->fail(current_run, &call, reason);
