@@ -13,6 +13,7 @@ typedef enum tdi_thread_order {
 typedef enum tdi_wait_kind {
     TDI_WAIT_BLOCK,    /* gives the sum of the block's values */
     TDI_WAIT_CONVERGE, /* gives the lanes that stopped at the same place; lowest value first */
+    TDI_WAIT_PAUSE,    /* lets the other threads run first */
     TDI_WAIT_WARP,
     TDI_WAIT_SHUFFLE, /* gives the value of `source_lane` */
     TDI_WAIT_MATCH,   /* gives the lanes with the same value */

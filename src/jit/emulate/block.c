@@ -3,6 +3,12 @@
 #include <limits.h>
 #include <stddef.h>
 
+enum {
+    /* Paused lanes may yet join those that wait to converge, or may be spinning until they go on.
+     */
+    PAUSES_BEFORE_CONVERGING = 64
+};
+
 static unsigned first_lane(uint32_t lanes)
 {
     return (unsigned)__builtin_ctz(lanes);
@@ -24,6 +30,7 @@ void tdi_block_start(tdi_block *block, unsigned thread_count)
     block->alive = thread_count;
     block->at_barrier = 0;
     block->barrier_sum = 0;
+    block->pauses = 0;
     block->ready_begin = block->ready_end = 0;
     for (unsigned warp = 0; warp < block->warp_count; warp++) {
         block->warps[warp] = (tdi_warp){.alive = lanes_below(thread_count - warp * TDI_WARP_SIZE)};
@@ -161,6 +168,8 @@ void tdi_block_wait(tdi_block *block, tdi_wait *wait)
         try_barrier(block);
     } else if (wait->kind == TDI_WAIT_CONVERGE) {
         warp->converging |= lane;
+    } else if (wait->kind == TDI_WAIT_PAUSE) {
+        warp->paused |= lane;
     } else {
         warp->waiting |= lane;
         try_warp_call(block, wait);
@@ -185,7 +194,7 @@ void tdi_block_retire(tdi_block *block, unsigned begin, unsigned end)
     try_barrier(block);
 }
 
-void tdi_block_converge(tdi_block *block)
+static void converge(tdi_block *block)
 {
     for (unsigned warp = 0; warp < block->warp_count; warp++) {
         tdi_wait *const *waits = waits_of(block, warp);
@@ -201,6 +210,20 @@ void tdi_block_converge(tdi_block *block)
         give_all(waits, group, group);
         block->warps[warp].converging &= ~group;
         release(block, warp, group);
+    }
+}
+
+void tdi_block_resume(tdi_block *block)
+{
+    uint32_t paused = 0;
+    for (unsigned warp = 0; warp < block->warp_count; warp++) {
+        paused |= block->warps[warp].paused;
+        release(block, warp, block->warps[warp].paused);
+        block->warps[warp].paused = 0;
+    }
+    if (paused == 0 || ++block->pauses == PAUSES_BEFORE_CONVERGING) {
+        block->pauses = 0;
+        converge(block);
     }
 }
 

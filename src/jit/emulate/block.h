@@ -17,6 +17,7 @@ typedef struct tdi_warp {
     uint32_t alive;
     uint32_t waiting; /* for other lanes */
     uint32_t converging;
+    uint32_t paused;
     uint32_t at_barrier;
 } tdi_warp;
 
@@ -25,6 +26,7 @@ typedef struct tdi_block {
     unsigned alive;
     unsigned at_barrier;
     long long barrier_sum;
+    unsigned pauses;      /* times that paused lanes went on since any converged */
     unsigned ready_begin; /* both only grow, and wrap around `ready` */
     unsigned ready_end;
     tdi_warp warps[TDI_MAX_BLOCK_THREADS / TDI_WARP_SIZE];
@@ -40,8 +42,8 @@ void tdi_block_wait(tdi_block *block, tdi_wait *wait);
 /* The threads from `begin` to before `end` have returned; nobody waits for them any more. */
 void tdi_block_retire(tdi_block *block, unsigned begin, unsigned end);
 
-/* For when nothing else can run: lets go the lanes that only waited to converge, if any did. */
-void tdi_block_converge(tdi_block *block);
+/* For when nothing else can run: lets go lanes that paused or only waited to converge, if any. */
+void tdi_block_resume(tdi_block *block);
 
 /* For when nothing at all can run: a wait for the warp, and another that keeps it from ending. */
 void tdi_block_find_deadlock(const tdi_block *block, const tdi_wait **stuck,

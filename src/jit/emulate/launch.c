@@ -62,8 +62,9 @@ static void run_task(void *context, int64_t index, int worker)
     }
     const uint64_t begin = (uint64_t)index * job->blocks_per_task;
     const uint64_t end = begin + job->blocks_per_task;
-    const td_status status = tdi_run_blocks(job->kernel, job->shape, job->arguments, begin,
-                                            end < job->block_count ? end : job->block_count);
+    const td_status status =
+        tdi_run_blocks(job->kernel, job->shape, job->arguments, begin,
+                       end < job->block_count ? end : job->block_count, &job->status);
     td_status unset = TD_OK;
     if (status != TD_OK && atomic_compare_exchange_strong(&job->status, &unset, status)) {
         snprintf(job->message, sizeof job->message, "%s", td_last_error());

@@ -2,11 +2,10 @@
  * statement becomes: all lanes read, all lanes store, all lanes go on. */
 #include "jit/emulate/translate.h"
 
-/* The name that the declaration around the `volatile` at `index` introduces. */
-static const tdi_token *volatile_name(const tdi_tokens *tokens, int index, int end)
+int tdi_volatile_name(const tdi_tokens *tokens, int index, int end)
 {
-    const tdi_token *name = &tokens->items[tdi_tokens_find(tokens, index, end, "= ; , ) [ (") - 1];
-    return name->is_word && name != &tokens->items[index] ? name : NULL;
+    const int name = tdi_tokens_find(tokens, index, end, "= ; , ) [ (") - 1;
+    return tokens->items[name].is_word && name != index ? name : -1;
 }
 
 /* The `=` of a statement at `index` such as `name[i] += value;`, else -1. */
@@ -42,9 +41,9 @@ static td_status bracket_store(tdi_translation *translation, int equals, int end
 
 static td_status bracket_stores(tdi_translation *translation, int keyword, int end)
 {
-    const tdi_token *name = volatile_name(translation->tokens, keyword, end);
-    for (int i = keyword; name != NULL && i < end; i++) {
-        const int equals = find_store(translation->tokens, i, name);
+    const int name = tdi_volatile_name(translation->tokens, keyword, end);
+    for (int i = keyword; name >= 0 && i < end; i++) {
+        const int equals = find_store(translation->tokens, i, &translation->tokens->items[name]);
         if (equals >= 0) {
             TDI_TRY(bracket_store(translation, equals, end));
         }

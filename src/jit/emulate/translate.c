@@ -125,6 +125,7 @@ static td_status edit(tdi_translation *translation, bool vectorise, tdi_text *wa
         TDI_TRY(tdi_count_threads(translation));
     }
     TDI_TRY(tdi_keep_warps_in_step(translation, warnings));
+    tdi_pause_spinning_loops(translation);
     TDI_TRY(tdi_export_names(translation));
     tdi_prune_prelude(translation);
     return translation->exports.failed ? tdi_no_memory() : TD_OK;

@@ -50,6 +50,12 @@ bool tdi_may_reach(tdi_translation *translation, const tdi_declaration *function
 /* Keeps a warp's lanes in step around stores to volatile memory, and warns of them. */
 td_status tdi_keep_warps_in_step(tdi_translation *translation, tdi_text *warnings);
 
+/* The name that the declaration around the `volatile` at `index` introduces, else -1. */
+int tdi_volatile_name(const tdi_tokens *tokens, int index, int end);
+
+/* Makes loops that poll an atomic or a volatile variable give way to the rest of their block. */
+void tdi_pause_spinning_loops(tdi_translation *translation);
+
 /* Describes each kernel and global variable after its definition, and lists them in `exports`. */
 td_status tdi_export_names(tdi_translation *translation);
 

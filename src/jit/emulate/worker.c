@@ -25,6 +25,7 @@ typedef struct worker {
     tdi_run run; /* first, so that a module's pointer to it leads here */
     const tdi_emulated_kernel *kernel;
     td_status status;
+    const _Atomic td_status *launch_status;
     uint64_t next_block;
     uint64_t end_block;
     unsigned thread_count;
@@ -131,7 +132,7 @@ static strand *choose_next(worker *self)
     if (self->next_thread < self->thread_count) {
         return take_idle(self);
     }
-    tdi_block_converge(&self->block);
+    tdi_block_resume(&self->block);
     thread = tdi_block_take_ready(&self->block);
     if (thread < 0) {
         fail_deadlock(self);
@@ -162,6 +163,9 @@ static void wait_for_others(tdi_run *run, tdi_wait *wait)
     worker *self = (worker *)run;
     if (wait->kind >= TDI_WAIT_WARP && (wait->mask >> wait->thread % TDI_WARP_SIZE & 1) == 0) {
         fail_launch(run, wait, "the mask of this warp call leaves out the calling lane");
+    }
+    if (wait->kind == TDI_WAIT_PAUSE && *self->launch_status != TD_OK) {
+        fail_launch(run, wait, "another block failed");
     }
     if (self->running->thread == NO_THREAD) {
         adopt_thread(self, wait);
@@ -274,7 +278,8 @@ static worker *own_worker(void)
 }
 
 td_status tdi_run_blocks(const tdi_emulated_kernel *kernel, const tdi_launch_shape *shape,
-                         void **arguments, uint64_t begin, uint64_t end)
+                         void **arguments, uint64_t begin, uint64_t end,
+                         const _Atomic td_status *launch_status)
 {
     worker *self = own_worker();
     if (self == NULL) {
@@ -287,6 +292,7 @@ td_status tdi_run_blocks(const tdi_emulated_kernel *kernel, const tdi_launch_sha
     self->run.arguments = arguments;
     self->kernel = kernel;
     self->status = TD_OK;
+    self->launch_status = launch_status;
     self->next_block = begin;
     self->end_block = end;
     self->thread_count = shape->block[0] * shape->block[1] * shape->block[2];

@@ -72,6 +72,28 @@ inline T in_step(int step, T value)
     return value;
 }
 
+struct spinning {
+    /* Gives way now and then, once the same thread has gone round for long enough to be waiting. */
+    static constexpr void pause()
+    {
+        if (!__builtin_is_constant_evaluated()) {
+            count_turn();
+        }
+    }
+
+    static void count_turn()
+    {
+        static thread_local size_t latest_thread;
+        static thread_local unsigned turns;
+        const size_t thread = (size_t)blockIdx.x << 10 | thread_number();
+        turns = thread == latest_thread ? turns + 1 : 1;
+        latest_thread = thread;
+        if (turns % 256 == 0) {
+            wait(site(), TDI_WAIT_PAUSE, 0, 0);
+        }
+    }
+};
+
 } // namespace __tdi
 
 #define TDI_SITE __tdi::site place = __tdi::site(__builtin_FILE(), __builtin_LINE())
