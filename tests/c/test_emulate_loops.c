@@ -59,6 +59,18 @@ static const char kernels[] =
         const int thread = THREAD;
         for (int i = start; i < n; i += THREADS) out[thread] += i;
     }
+    KERNEL(computes_bound)
+    {
+        const int half = n / 2, total = half * 3;
+        for (int i = THREAD; i < total - 7; i += THREADS) out[i] += 1;
+    }
+    KERNEL(has_own_bound)
+    {
+        const int thread = THREAD, own = n - thread % 5 * 40;
+        for (int i = thread; i < own; i += THREADS) out[i] += 1;
+    }
+    KERNEL(has_real_bound) { for (int i = THREAD; i < n + 0.5f; i += THREADS) out[i] += 1; }
+    KERNEL(loads_bound) { for (int i = THREAD; i < n - out[i]; i += THREADS) out[i + THREADS] += 9; }
     KERNEL(uses_place) { EACH out[i] += threadIdx.x * 100 + blockIdx.x; }
     KERNEL(waits) { EACH { out[i] += i; barrier(); if (i % 2) out[i] += out[i - 1]; } }
     KERNEL(shuffles) { EACH out[i] += neighbour(i); }
@@ -71,6 +83,12 @@ static const char kernels[] =
     KERNEL(rows) { int y = blockIdx.y * blockDim.y + threadIdx.y; EACH out[y * 512 + i] += i + y; }
 
     KERNEL(takes_tickets) { EACH out[i] = tickets++; }
+    KERNEL(takes_named_tickets)
+    {
+        const size_t index = THREAD, stride = THREADS;
+        const int half = n / 2;
+        for (size_t i = index; i < 2 * half; i += stride) { out[i] = tickets++ - n; }
+    }
     KERNEL(traps) { EACH if (i == 64 + 37) __trap(); }
 );
 /* clang-format on */
@@ -97,11 +115,12 @@ static void compare(const tdi_module *fast, const tdi_module *plain, const char 
 static void test_results(const tdi_module *fast, const tdi_module *plain)
 {
     static const char *const names[] = {
-        "direct",        "named",         "carries",        "carries_late", "carries_sign",
-        "moves_pointer", "moves_counter", "moves_bound",    "moves_stride", "breaks",
-        "returns",       "ends_later",    "stores_first",   "loads_first",  "counts_first",
-        "starts_later",  "narrows_start", "doubles_stride", "uses_place",   "waits",
-        "shuffles",      "peeks_first",
+        "direct",        "named",          "carries",        "carries_late",   "carries_sign",
+        "moves_pointer", "moves_counter",  "moves_bound",    "moves_stride",   "breaks",
+        "returns",       "ends_later",     "stores_first",   "loads_first",    "counts_first",
+        "starts_later",  "narrows_start",  "doubles_stride", "uses_place",     "waits",
+        "shuffles",      "computes_bound", "has_own_bound",  "has_real_bound", "loads_bound",
+        "peeks_first",
     };
     for (size_t i = 0; i < TDI_COUNT_OF(names); i++) {
         compare(fast, plain, names[i], line_of(1, 32));
@@ -118,6 +137,10 @@ static void test_rounds_follow_memory(const tdi_module *module)
 {
     int out[COUNT];
     run(module, "takes_tickets", line_of(2, 32), COUNT, out);
+    for (int i = 0; i < COUNT; i++) {
+        CHECK(out[i] == i);
+    }
+    run(module, "takes_named_tickets", line_of(2, 32), COUNT, out);
     for (int i = 0; i < COUNT; i++) {
         CHECK(out[i] == i);
     }

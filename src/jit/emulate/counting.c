@@ -59,7 +59,8 @@ bool tdi_is_wide_integer(const tdi_tokens *tokens, int name, const char *starts)
     return type < name && tdi_token_in(tokens, type - 1, starts);
 }
 
-int tdi_integer_parameter(const tdi_tokens *tokens, const tdi_declaration *kernel, int name)
+/* Which of the kernel's parameters the token `name` is, if it is a plain integer; else -1. */
+static int integer_parameter(const tdi_tokens *tokens, const tdi_declaration *kernel, int name)
 {
     const int closing = tokens->items[kernel->parameters].partner;
     int number = 0;
@@ -95,7 +96,7 @@ static void skip_bounds_test(tdi_tokens *tokens, tdi_declaration *kernel, int va
         tdi_tokens_find(tokens, body + 2, use, "{") < use) {
         return;
     }
-    kernel->bound = tdi_integer_parameter(tokens, kernel, bound);
+    kernel->bound = integer_parameter(tokens, kernel, bound);
     if (kernel->bound >= 0) {
         tokens->items[use - 1].suffix =
             is_below ? "(__tdi::in_bounds || " : "(!__tdi::in_bounds && ";

@@ -6,11 +6,18 @@
 
 #define ARITHMETIC_TYPES TDI_WIDE_INTEGERS " bool char signed short float double"
 
+enum {
+    MAX_DEFINITION_DEPTH = 3
+};
+
 typedef struct stride_loop {
     const tdi_tokens *tokens;
     const tdi_declaration *kernel;
     int body;    /* the kernel's brace */
     int keyword; /* `for` */
+    int counter; /* its three mentions in the loop's head */
+    int test;
+    int step;
 } stride_loop;
 
 /* Where the parameter or variable of this name is declared before the loop, else -1. */
@@ -142,72 +149,90 @@ static bool ends_kernel(const stride_loop *loop, int statement)
     return end <= last && loop->tokens->items[end].partner == last;
 }
 
-/* The `i` of a last statement `for (int i = thread; i < n; i += threads)`, else -1. */
-static int find_counter(const stride_loop *loop)
+/* Whether arithmetic is the same all along a row of the grid. */
+static bool is_uniform(const stride_loop *loop, int begin, int end, int depth)
+{
+    const tdi_tokens *tokens = loop->tokens;
+    for (int i = begin; i < end; i++) {
+        if (tdi_token_in(tokens, i, "threadIdx blockIdx") && tdi_token_in(tokens, i + 2, "x")) {
+            return false;
+        }
+        const bool is_name = tokens->items[i].is_word && !tdi_token_in(tokens, i - 1, ".") &&
+                             !tdi_token_in(tokens, i + 1, ".") &&
+                             !tdi_token_in(tokens, i, ARITHMETIC_TYPES);
+        const int declared = is_name ? declaration_of(loop, i) : -1;
+        if (declared > loop->body &&
+            (depth == MAX_DEFINITION_DEPTH ||
+             !is_uniform(loop, declared + 2,
+                         tdi_tokens_find(tokens, declared, loop->keyword, ", ;"), depth + 1))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Whether the loop is the last statement, and like `for (int i = thread; i < n; i += threads)`. */
+static bool read_head(stride_loop *loop)
 {
     const tdi_tokens *tokens = loop->tokens;
     const int closing = tokens->items[loop->keyword + 1].partner;
-    const int counter = tdi_tokens_find(tokens, loop->keyword, closing, "=") - 1;
-    const int test = tdi_tokens_find(tokens, loop->keyword, closing, "; ,") + 1;
-    if (test + 7 >= closing || counter >= test || !ends_kernel(loop, closing + 1) ||
+    const int counter = loop->counter = tdi_tokens_find(tokens, loop->keyword, closing, "=") - 1;
+    const int test = loop->test = tdi_tokens_find(tokens, loop->keyword, closing, ";") + 1;
+    const int step = loop->step = tdi_tokens_find(tokens, test, closing, ";") + 1;
+    if (step + 3 >= closing || counter >= test || !ends_kernel(loop, closing + 1) ||
         !tdi_is_wide_integer(tokens, counter, "(") || declaration_of(loop, counter) >= 0 ||
         tdi_tokens_find(tokens, loop->keyword, closing, ",") < closing) {
-        return -1;
+        return false;
     }
-    const bool counts = tdi_tokens_equal(&tokens->items[test], &tokens->items[counter]) &&
-                        tdi_token_in(tokens, test + 1, "<") &&
-                        tdi_token_in(tokens, test + 3, ";") &&
-                        tdi_tokens_equal(&tokens->items[test + 4], &tokens->items[counter]) &&
-                        tdi_tokens_match(tokens, test + 5, "+ =");
     const int start = look_through(loop, counter + 2);
-    return counts && tdi_token_in(tokens, tdi_thread_index_end(tokens, start), "; ,") &&
-                   is_grid_width(tokens, look_through(loop, test + 7))
-               ? counter
-               : -1;
+    return tdi_token_in(tokens, tdi_thread_index_end(tokens, start), "; ,") &&
+           tdi_tokens_equal(&tokens->items[test], &tokens->items[counter]) &&
+           tdi_token_in(tokens, test + 1, "<") && is_arithmetic(loop, test + 2, step - 1) &&
+           is_uniform(loop, test + 2, step - 1, 0) &&
+           tdi_tokens_equal(&tokens->items[step], &tokens->items[counter]) &&
+           tdi_tokens_match(tokens, step + 1, "+ =") &&
+           is_grid_width(tokens, look_through(loop, step + 3));
 }
 
-static td_status rewrite(tdi_translation *translation, int keyword, int counter, const char *names)
+static td_status rewrite(tdi_translation *translation, const stride_loop *loop, const char *names)
 {
     tdi_token *items = translation->tokens->items;
-    const int test =
-        tdi_tokens_find(translation->tokens, counter, translation->tokens->count, ";") + 1;
-    const tdi_token *name = &items[counter];
+    const tdi_token *counter = &items[loop->counter];
+    tdi_token *keyword = &items[loop->keyword];
+    tdi_token *test = &items[loop->test];
+    tdi_token *test_end = &items[loop->step - 1];
     tdi_text text = {0};
     tdi_text_append(&text, "const auto __tdi_unchanged = __tdi::rounds::watch(%s); for", names);
-    items[keyword].replacement = tdi_keep_text(&translation->arena, &text);
-    items[counter + 1].suffix = " __tdi::in_bounds ? __tdi::element : __tdi::skipped + (";
-    items[test - 1].replacement = "), __tdi_counter; (__tdi_counter = ";
-    tdi_text_append(&text, ", __tdi::in_bounds) || %.*s", name->length, name->text);
-    items[test].suffix = tdi_keep_text(&translation->arena, &text);
+    keyword->replacement = tdi_keep_text(&translation->arena, &text);
+    items[loop->counter + 1].suffix = " __tdi::in_bounds ? __tdi::element : __tdi::skipped + (";
+    test[-1].replacement = "), __tdi_counter; (__tdi_counter = ";
+    tdi_text_append(&text, ", __tdi::in_bounds) || (%.*s", counter->length, counter->text);
+    test->suffix = tdi_keep_text(&translation->arena, &text);
+    test[1].suffix = " __tdi::rounds::note_bound(";
     tdi_text_append(&text,
-                    "; ({ if (__tdi::rounds::may_leave(__tdi_counter == %.*s && "
-                    "__tdi_unchanged(%s))) return; }), ",
-                    name->length, name->text, names);
-    items[test + 3].replacement = tdi_keep_text(&translation->arena, &text);
-    const bool kept =
-        items[keyword].replacement && items[test].suffix && items[test + 3].replacement;
-    return kept ? TD_OK : tdi_no_memory();
+                    ") && !__tdi::is_probing); ({ if (__tdi::rounds::may_leave(__tdi_counter == "
+                    "%.*s && __tdi_unchanged(%s))) return; }), ",
+                    counter->length, counter->text, names);
+    test_end->replacement = tdi_keep_text(&translation->arena, &text);
+    return keyword->replacement && test->suffix && test_end->replacement ? TD_OK : tdi_no_memory();
 }
 
 td_status tdi_split_rounds(tdi_translation *translation, tdi_declaration *kernel)
 {
     const tdi_tokens *tokens = translation->tokens;
-    stride_loop loop = {tokens, kernel, tokens->items[kernel->parameters].partner + 1, 0};
-    loop.keyword = tdi_tokens_find(tokens, loop.body, kernel->end, "for");
-    if (!tdi_token_in(tokens, loop.body, "{") || loop.keyword + 1 >= kernel->end) {
+    const int body = tokens->items[kernel->parameters].partner + 1;
+    stride_loop loop = {.tokens = tokens,
+                        .kernel = kernel,
+                        .body = body,
+                        .keyword = tdi_tokens_find(tokens, body, kernel->end, "for")};
+    if (!tdi_token_in(tokens, body, "{") || loop.keyword + 1 >= kernel->end) {
         return TD_OK;
     }
     tdi_text names = {0};
-    const bool repeats = list_parameters(&loop, &names) && list_variables(&loop, &names);
-    const int counter = repeats ? find_counter(&loop) : -1;
-    td_status status = names.failed ? tdi_no_memory() : TD_OK;
-    if (counter >= 0 && status == TD_OK) {
-        const int bound = tdi_tokens_find(tokens, counter, kernel->end, "<") + 1;
-        kernel->bound = tdi_integer_parameter(tokens, kernel, bound);
-        if (kernel->bound >= 0) {
-            kernel->order = TDI_ORDER_ROUNDS;
-            status = rewrite(translation, loop.keyword, counter, names.data);
-        }
+    td_status status = TD_OK;
+    if (list_parameters(&loop, &names) && list_variables(&loop, &names) && read_head(&loop)) {
+        kernel->order = TDI_ORDER_ROUNDS;
+        status = names.failed ? tdi_no_memory() : rewrite(translation, &loop, names.data);
     }
     tdi_text_discard(&names);
     return status;

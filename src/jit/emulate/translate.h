@@ -37,9 +37,6 @@ int tdi_thread_index_end(const tdi_tokens *tokens, int begin);
 /* Whether `name` follows a type of at least 32 bits, which follows one of `starts`. */
 bool tdi_is_wide_integer(const tdi_tokens *tokens, int name, const char *starts);
 
-/* Which of the kernel's parameters the token `name` is, if it is a plain integer; else -1. */
-int tdi_integer_parameter(const tdi_tokens *tokens, const tdi_declaration *kernel, int name);
-
 /* Lets a kernel that can run in rows take its grid-stride loop a round at a time, if it has one. */
 td_status tdi_split_rounds(tdi_translation *translation, tdi_declaration *kernel);
 

@@ -54,7 +54,7 @@ __attribute__((always_inline)) inline size_t limit_of(First &first, Rest &...res
     if constexpr (bound > 0) {
         return limit_of<bound - 1>(rest...);
     } else {
-        return first < 0 ? 0 : (size_t)first < INT_MAX ? first : INT_MAX;
+        return count_below(first);
     }
 }
 

@@ -10,6 +10,16 @@ namespace __tdi {
 static thread_local int element;
 static thread_local size_t skipped;
 static thread_local bool round_ended;
+/* The kernel is called only to learn its loop's bound. */
+static thread_local bool is_probing;
+static thread_local size_t probed_limit;
+
+/* How many indices are surely below `bound`. */
+template <class T>
+inline size_t count_below(T bound)
+{
+    return bound < 0 ? 0 : (size_t)bound < INT_MAX ? bound : INT_MAX;
+}
 
 /* A thread leaves its loop after one round only if a new call would start the next in the same
  * state. Otherwise it goes on as written. Compilers fold the test where a round changes nothing. */
@@ -32,6 +42,16 @@ struct rounds {
     static auto watch(T... before)
     {
         return [=](T... now) { return (is_same(before, now) && ...); };
+    }
+
+    template <class T>
+    static T note_bound(T bound)
+    {
+        if (is_probing) {
+            const bool is_integer = T(1) / 2 == 0;
+            probed_limit = is_integer ? count_below(bound) : 0;
+        }
+        return bound;
     }
 
     static bool may_leave(bool is_unchanged)
@@ -67,10 +87,20 @@ __attribute__((always_inline)) inline size_t run_inside(size_t begin, size_t end
     return end;
 }
 
-/* With `is_exact`, no element at or past `limit` is in bounds, and no counter can overflow. */
+template <auto kernel, class... Parameters>
+__attribute__((always_inline)) inline size_t probe_limit(size_t thread, Parameters &...arguments)
+{
+    global_x = wide_global_x = thread;
+    in_bounds = false;
+    is_probing = true;
+    kernel(arguments...);
+    is_probing = false;
+    return probed_limit;
+}
+
 template <bool has_rounds, auto kernel, class... Parameters>
 __attribute__((always_inline)) inline void run_row(size_t begin, size_t end, size_t limit,
-                                                   bool is_exact, Parameters &...arguments)
+                                                   Parameters &...arguments)
 {
     const size_t stride = (size_t)gridDim.x * blockDim.x;
     size_t offset = 0, finished = end;
@@ -78,7 +108,9 @@ __attribute__((always_inline)) inline void run_row(size_t begin, size_t end, siz
         if (begin < limit) {
             begin = run_inside<false, kernel>(begin, end < limit ? end : limit, 0, arguments...);
         }
-    } else if (is_exact) {
+    } else if (limit = probe_limit<kernel>(begin, arguments...);
+               limit > 0 && limit + stride <= INT_MAX) {
+        /* No element at or past `limit` is in bounds, and no counter can overflow. */
         for (;; offset += stride) {
             if (begin + offset >= limit) {
                 return;
@@ -108,11 +140,10 @@ __attribute__((always_inline)) inline void run_rows(const tdi_run *run, size_t l
 {
     const size_t width = blockDim.x;
     const size_t begin = run->block_index[0] * width, end = run->block_x_end * width;
-    const bool is_exact = limit > 0 && limit + gridDim.x * width <= INT_MAX;
     for (unsigned z = 0; z < blockDim.z; z++) {
         for (unsigned y = 0; y < blockDim.y; y++) {
             threadIdx.y = y, threadIdx.z = z;
-            run_row<has_rounds, kernel>(begin, end, limit, is_exact, arguments...);
+            run_row<has_rounds, kernel>(begin, end, limit, arguments...);
         }
     }
 }
