@@ -11,8 +11,7 @@ enum {
     TDI_MAX_BYTE_RADIUS = 8, /* of the separable kernel for bytes */
     TDI_MAX_BYTE_FILTER_ROWS = 64,
     TDI_BYTE_TAP_WORDS = (2 * TDI_MAX_BYTE_RADIUS + 4) / 4,
-    TDI_SEPARABLE_WARPS = 8,
-    TDI_SEPARABLE_ROWS = 64,
+    TDI_SEPARABLE_WARP_ROWS = 4,
     TDI_BILATERAL_WARP_ROWS = 4,
 };
 

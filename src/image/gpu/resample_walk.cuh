@@ -74,10 +74,7 @@ struct walk {
     INLINE void store(int row, const inner_pixel (&pixels)[lane_pixels]) const
     {
         dst_pixel results[lane_pixels];
-#pragma unroll
-        for (int i = 0; i < lane_pixels; i++) {
-            results[i] = dst.tail(pixels[i]);
-        }
+        dst.finish(pixels, results);
         dst.store_spread(x, y + row, count, results);
     }
 };

@@ -5,7 +5,7 @@ enum {
     BLOCK_WARPS = 4,
     MAX_UNROLLED_BILATERAL = 4,
     /* What any GPU gives a block, less the kernel's own staging. */
-    MAX_DYNAMIC_SHARED = 42 << 10,
+    MAX_DYNAMIC_SHARED = 39 << 10,
 };
 
 static const tdi_builtin point_kernel = {"td_point", "image/gpu/point.cu",
@@ -50,13 +50,14 @@ static void use_warp_tiles(tdi_schedule *schedule, const tdi_builtin *kernel, in
     schedule->tile_width = TDI_WARP * lane_pixels;
 }
 
-static void use_block_tiles(tdi_schedule *schedule, const tdi_builtin *kernel, int32_t warps)
+static void use_block_tiles(tdi_schedule *schedule, const tdi_builtin *kernel, int32_t lane_pixels,
+                            int32_t warps)
 {
     schedule->kernel = kernel;
-    schedule->variant.lane_pixels = 1;
+    schedule->variant.lane_pixels = lane_pixels;
     schedule->variant.block_warps = schedule->block_warps = warps;
     schedule->block_tiles = 1;
-    schedule->tile_width = TDI_WARP;
+    schedule->tile_width = TDI_WARP * lane_pixels;
 }
 
 /* The most pixels, a power of two from `least`, of which a lane loads at most 16 bytes and stores
@@ -137,8 +138,9 @@ static bool suits_byte_filter(const tdi_pass *pass)
 static void schedule_separable(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
 {
     if (!suits_byte_filter(pass)) {
-        use_block_tiles(schedule, &separable_kernel, TDI_SEPARABLE_WARPS);
-        schedule->tile_rows = TDI_SEPARABLE_ROWS;
+        /* Eight warps' staging of the widest pixels would not fit in shared memory. */
+        use_block_tiles(schedule, &separable_kernel, 4, tdi_format_bytes(pass->dst) > 24 ? 4 : 8);
+        schedule->tile_rows = schedule->block_warps * TDI_SEPARABLE_WARP_ROWS;
         return;
     }
     const int32_t radius = largest_radius(pass);
@@ -159,7 +161,7 @@ static void schedule_bilateral(const tdi_pass *pass, tdi_schedule *schedule, int
         FEWEST_WARPS = 4,
         WARP_ROWS = TDI_BILATERAL_WARP_ROWS
     };
-    use_block_tiles(schedule, &bilateral_kernel, MOST_WARPS);
+    use_block_tiles(schedule, &bilateral_kernel, 1, MOST_WARPS);
     const int32_t radius = largest_radius(pass);
     bool unrolls = radius > 0 && radius <= MAX_UNROLLED_BILATERAL;
     for (int64_t i = 0; i < pass->job_count; i++) {

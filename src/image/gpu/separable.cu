@@ -1,51 +1,141 @@
-// A separable filter of any radius, type and border, in float. A block filters rows into shared
-// memory a chunk at a time, and each lane adds what a chunk holds for its outputs down one column.
+// A separable filter of any radius, type and border, in float. The block takes source rows a batch
+// at a time. Each warp filters one of them along its length, in shared memory, and then adds what
+// the whole batch holds for its own output rows. A lane has four neighbouring pixels throughout, so
+// a value that it loads serves four sums along a row, and two down a column.
 #include "image/gpu/sink.cuh"
 #include "image/gpu/source.cuh"
 
-constexpr int warp_rows = TDI_SEPARABLE_ROWS / BLOCK_WARPS;
-constexpr int chunk_rows = TDI_SEPARABLE_ROWS + BLOCK_WARPS;
-constexpr int batch_rows = 3; // that a lane filters together, for the loads in flight
-static_assert(chunk_rows % (batch_rows * BLOCK_WARPS) == 0, "the batches fill a chunk");
+static_assert(lane_pixels == 4, "a lane's values are one vector");
+constexpr int row_pairs = TDI_SEPARABLE_WARP_ROWS / 2;
+constexpr int chunk_taps = TDI_WARP; // that a line has the pixels for
+
+struct alignas(16) quad {
+    float v[4];
+};
+
+using line = quad[channels][(sink::warp_pixels + chunk_taps) / 4];
+using lane_sums = float[lane_pixels][channels];
 
 // Adding a product to minus zero gives that product, even one of zero.
-template <int ROWS>
-INLINE void empty(float (&sums)[ROWS][channels])
+INLINE void empty(lane_sums &sums)
 {
+    for_each_value([&](int i, int c) { sums[i][c] = -0.0F; });
+}
+
+// The source columns that a lane brings into a line.
+struct line_columns {
+    int at[lane_pixels + 1];
+
+    INLINE line_columns(const source &src, int border, int x)
+    {
 #pragma unroll
-    for (int k = 0; k < ROWS * channels; k++) {
-        sums[k / channels][k % channels] = -0.0F;
+        for (int i = 0; i <= lane_pixels; i++) {
+            at[i] =
+                opaque(tdi_border_index(x + lane_index() + TDI_WARP * i, src.view.width, border));
+        }
+    }
+};
+
+// The whole block calls this together.
+INLINE void fill_line(const source &src, const line_columns &columns, int y, line &values)
+{
+    inner_pixel loaded[lane_pixels + 1];
+#pragma unroll
+    for (int i = 0; i <= lane_pixels; i++) {
+        loaded[i] = src.read_or_zero(columns.at[i], y);
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i <= lane_pixels; i++) {
+#pragma unroll
+        for (int c = 0; c < channels; c++) {
+            ((float *)values[c])[lane_index() + TDI_WARP * i] = widen<float>(loaded[i].v[c]);
+        }
+    }
+    __syncwarp();
+}
+
+INLINE void add_along_line(const line &values, const float *taps, int count, lane_sums &sums)
+{
+    const float lane_tap = taps[tdi_min(lane_index(), count - 1)];
+    quad near[channels][2];
+#pragma unroll
+    for (int c = 0; c < channels; c++) {
+        near[c][1] = values[c][lane_index()];
+    }
+#pragma unroll 2
+    for (int first = 0; first < count; first += 4) {
+#pragma unroll
+        for (int c = 0; c < channels; c++) {
+            near[c][0] = near[c][1];
+            near[c][1] = values[c][lane_index() + first / 4 + 1];
+        }
+#pragma unroll
+        for (int k = 0; k < 4 && first + k < count; k++) {
+            const float weight = __shfl_sync(all_lanes, lane_tap, first + k);
+            for_each_value([&](int i, int c) {
+                sums[i][c] = fmaf(near[c][(i + k) / 4].v[(i + k) % 4], weight, sums[i][c]);
+            });
+        }
     }
 }
 
-// IS_INSIDE says that no tap falls beyond an edge.
-template <bool IS_INSIDE>
-INLINE void along_rows(const source &src, const tdi_separable_args &args, int x,
-                       const int (&rows)[batch_rows], float (&sums)[batch_rows][channels])
+// Leaves the filtered row at the start of `values`. `leftmost` serves the first chunk of taps.
+INLINE void filter_row(const source &src, const tdi_separable_args &args,
+                       const line_columns &leftmost, int x, int y, line &values)
 {
     const tdi_window window = args.window;
-    char *addresses[batch_rows];
-#pragma unroll
-    for (int j = 0; j < batch_rows; j++) {
-        addresses[j] = src.row(tdi_max(rows[j], 0));
+    const int taps = 2 * window.radius_x + 1;
+    const int row = tdi_border_index(y, src.view.height, window.border);
+    lane_sums sums;
+    empty(sums);
+    for (int first = 0; first < taps; first += chunk_taps) {
+        fill_line(src,
+                  first == 0 ? leftmost
+                             : line_columns(src, window.border, x - window.radius_x + first),
+                  row, values);
+        add_along_line(values, args.taps_x + first, tdi_min(chunk_taps, taps - first), sums);
     }
-#pragma unroll 4
-    for (int tap = 0; tap <= 2 * window.radius_x; tap++) {
-        const int place = x - window.radius_x + tap;
-        const int column =
-            IS_INSIDE ? place : tdi_border_index(place, src.view.width, window.border);
-        const float weight = args.taps_x[tap];
+    __syncwarp();
 #pragma unroll
-        for (int j = 0; j < batch_rows; j++) {
-            const inner_pixel loaded =
-                src.read(addresses[j], IS_INSIDE ? column : tdi_max(column, 0));
+    for (int c = 0; c < channels; c++) {
+        values[c][lane_index()] = {sums[0][c], sums[1][c], sums[2][c], sums[3][c]};
+    }
+}
+
+// Adds the batch to two output rows. The upper one's first tap is at line `top`, perhaps outside.
+INLINE void add_down_columns(const line (&lines)[BLOCK_WARPS], const tdi_separable_args &args,
+                             int top, lane_sums (&totals)[2])
+{
+    const int taps = 2 * args.window.radius_y + 1;
+    for (int row = tdi_max(top, 0); row < tdi_min(top + taps + 1, BLOCK_WARPS); row++) {
+        quad values[channels];
 #pragma unroll
-            for (int c = 0; c < channels; c++) {
-                const bool is_zero = !IS_INSIDE && (column | rows[j]) < 0;
-                sums[j][c] = fmaf(is_zero ? 0.0F : widen<float>(loaded.v[c]), weight, sums[j][c]);
+        for (int c = 0; c < channels; c++) {
+            values[c] = lines[row][c][lane_index()];
+        }
+#pragma unroll
+        for (int j = 0; j < 2; j++) {
+            if ((unsigned)(row - top - j) < (unsigned)taps) {
+                const float weight = __ldg(args.taps_y + (row - top - j));
+                for_each_value([&](int i, int c) {
+                    totals[j][i][c] = fmaf(values[c].v[i], weight, totals[j][i][c]);
+                });
             }
         }
     }
+}
+
+INLINE void store_row(const sink &dst, int x, int y, const lane_sums &totals)
+{
+    inner_pixel pixels[lane_pixels];
+    for_each_value([&](int i, int c) {
+        pixels[i].v[c] =
+            narrow<inner_pixel::type>(is_bytes ? floorf(totals[i][c] + 0.5F) : totals[i][c]);
+    });
+    dst_pixel results[lane_pixels];
+    dst.finish(pixels, results);
+    dst.store_adjacent(x, y, 0, tdi_min(sink::warp_pixels, dst.view.width - x), results);
 }
 
 IMAGE_KERNEL(td_separable)
@@ -58,65 +148,39 @@ IMAGE_KERNEL(td_separable)
     const tdi_separable_args &args = job.heavy.separable;
     const source src(launch, tile);
     const sink dst(launch, tile);
-    const int lane = lane_index();
     const int warp = warp_index();
-    const int x = tile.column * TDI_WARP;
-    const int count = tdi_min(TDI_WARP, job.dst.width - x);
-    const int taps = 2 * args.window.radius_y + 1;
-    const int source_rows = tile.rows + taps - 1;
-    const bool is_between_edges = job.x + x >= args.window.radius_x &&
-                                  job.x + x + count + args.window.radius_x <= job.src.width;
+    const int x = tile.column * sink::warp_pixels;
+    const int source_rows = tile.rows + 2 * args.window.radius_y;
+    // The warps take pairs of rows in turn, so that even a short filter gives each some of a batch.
+    const auto top_of = [&](int pair) { return 2 * (warp + BLOCK_WARPS * pair); };
 
-    __shared__ float chunk[chunk_rows][channels][TDI_WARP];
-    float totals[warp_rows][channels];
-    empty(totals);
-    for (int start = 0; start < source_rows; start += chunk_rows) {
-        const int filled = tdi_min(chunk_rows, source_rows - start);
-        __syncthreads();
-        for (int first = batch_rows * warp; first < filled; first += batch_rows * BLOCK_WARPS) {
-            int rows[batch_rows];
-            float sums[batch_rows][channels];
-            empty(sums);
+    const line_columns leftmost(src, args.window.border, job.x + x - args.window.radius_x);
+    __shared__ line lines[BLOCK_WARPS];
+    lane_sums totals[row_pairs][2];
 #pragma unroll
-            for (int j = 0; j < batch_rows; j++) {
-                const int y = job.y + tile.y - args.window.radius_y + start + first + j;
-                rows[j] = tdi_border_index(y, job.src.height, args.window.border);
-            }
-            const int column = job.x + x + tdi_min(lane, count - 1);
-            if (is_between_edges && (rows[0] | rows[1] | rows[2]) >= 0) {
-                along_rows<true>(src, args, column, rows, sums);
-            } else {
-                along_rows<false>(src, args, column, rows, sums);
-            }
-#pragma unroll
-            for (int k = 0; k < batch_rows * channels; k++) {
-                chunk[first + k / channels][k % channels][lane] = sums[k / channels][k % channels];
-            }
+    for (int k = 0; k < 2 * row_pairs; k++) {
+        empty(totals[k / 2][k % 2]);
+    }
+    for (int start = 0; start < source_rows; start += BLOCK_WARPS) {
+        const int y =
+            job.y + tile.y - args.window.radius_y + tdi_min(start + warp, source_rows - 1);
+        if (start + warp + BLOCK_WARPS < source_rows) {
+            prefetch(src.address(src.row(tdi_clamp(y + BLOCK_WARPS, 0, job.src.height - 1)),
+                                 tdi_min(job.x + x + lane_pixels * lane_index(), job.src.width - 1),
+                                 0));
         }
+        filter_row(src, args, leftmost, job.x + x, y, lines[warp]);
         __syncthreads();
-        const int top = warp * warp_rows - start;
-        for (int tap = tdi_max(0, 1 - warp_rows - top); tap < tdi_min(taps, filled - top); tap++) {
-            const float weight = args.taps_y[tap];
 #pragma unroll
-            for (int j = 0; j < warp_rows; j++) {
-                if ((unsigned)(top + j + tap) < (unsigned)filled) {
-#pragma unroll
-                    for (int c = 0; c < channels; c++) {
-                        totals[j][c] = fmaf(chunk[top + j + tap][c][lane], weight, totals[j][c]);
-                    }
-                }
-            }
+        for (int pair = 0; pair < row_pairs; pair++) {
+            add_down_columns(lines, args, top_of(pair) - start, totals[pair]);
         }
     }
 #pragma unroll
-    for (int j = 0; j < warp_rows; j++) {
-        if (warp * warp_rows + j < tile.rows) {
-#pragma unroll
-            for (int c = 0; is_bytes && c < channels; c++) {
-                totals[j][c] = floorf(totals[j][c] + 0.5F);
-            }
-            const dst_pixel result[1] = {dst.tail(narrow_pixel<inner_pixel>(totals[j]))};
-            dst.store_spread(x, tile.y + warp * warp_rows + j, count, result);
+    for (int k = 0; k < 2 * row_pairs; k++) {
+        const int row = top_of(k / 2) + k % 2;
+        if (row < tile.rows) {
+            store_row(dst, x, tile.y + row, totals[k / 2][k % 2]);
         }
     }
 }

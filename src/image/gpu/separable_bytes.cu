@@ -123,10 +123,7 @@ INLINE void store_row(const tile &tile, const sink &dst, const pair_window &wind
         pixels[i].v[c] = sum >> (16 - 8 * byte);
     });
     dst_pixel results[lane_pixels];
-#pragma unroll
-    for (int i = 0; i < lane_pixels; i++) {
-        results[i] = dst.tail(pixels[i]);
-    }
+    dst.finish(pixels, results);
     const int x = tile.column * tile_width;
     dst.store_adjacent<byte>(x - margin, tile.y + row + parity, margin,
                              margin + tdi_min(tile_width, dst.view.width - x), results);

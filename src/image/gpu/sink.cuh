@@ -27,6 +27,15 @@ struct sink : typed_view<dst_pixel, DST_LAYOUT, DST_MIRRORS> {
         stage = stages[warp_index()];
     }
 
+    INLINE void finish(const inner_pixel (&pixels)[lane_pixels],
+                       dst_pixel (&results)[lane_pixels]) const
+    {
+#pragma unroll
+        for (int i = 0; i < lane_pixels; i++) {
+            results[i] = tail(pixels[i]);
+        }
+    }
+
     // Copies bytes `begin` up to `end` of the stage to the same offsets from `aligned`.
     INLINE void flush(char *aligned, int begin, int end) const
     {

@@ -57,7 +57,9 @@ struct source : typed_view<src_pixel, SRC_LAYOUT, SRC_MIRRORS> {
     // Coordinates from tdi_border_index.
     INLINE inner_pixel read_or_zero(int x, int y) const
     {
-        return x < 0 || y < 0 ? inner_pixel{} : read(row(y), x);
+        // Loading in any case leaves no branch between one load and the next.
+        const inner_pixel loaded = read(row(tdi_max(y, 0)), tdi_max(x, 0));
+        return (x | y) < 0 ? inner_pixel{} : loaded;
     }
 };
 
