@@ -679,7 +679,8 @@ def resize(
     INTER_NEAREST.
 
     Promise: cv2.resize: nearest is exact. Otherwise uint8 is exact, but cubic within 1; 16-bit is
-    within 1; float32 is within 1e-5 of the image's range.
+    within 1; float32 is within 1e-5 of the image's range. That holds for reductions of up to 65,536
+    times along a row and 16,777,216 times in area.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -704,7 +705,8 @@ def resize(
     INTER_NEAREST.
 
     Promise: cv2.resize: nearest is exact. Otherwise uint8 is exact, but cubic within 1; 16-bit is
-    within 1; float32 is within 1e-5 of the image's range.
+    within 1; float32 is within 1e-5 of the image's range. That holds for reductions of up to 65,536
+    times along a row and 16,777,216 times in area.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -729,7 +731,8 @@ def resize(
     INTER_NEAREST.
 
     Promise: cv2.resize: nearest is exact. Otherwise uint8 is exact, but cubic within 1; 16-bit is
-    within 1; float32 is within 1e-5 of the image's range.
+    within 1; float32 is within 1e-5 of the image's range. That holds for reductions of up to 65,536
+    times along a row and 16,777,216 times in area.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -751,7 +754,8 @@ def resize_into(
     INTER_NEAREST.
 
     Promise: cv2.resize: nearest is exact. Otherwise uint8 is exact, but cubic within 1; 16-bit is
-    within 1; float32 is within 1e-5 of the image's range.
+    within 1; float32 is within 1e-5 of the image's range. That holds for reductions of up to 65,536
+    times along a row and 16,777,216 times in area.
 
     Args:
         dst: Receives the result, and is returned.

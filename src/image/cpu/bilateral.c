@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct bilateral {
-    tdi_extent extent;
+    tdi_stretch stretch;
     tdi_ring ring;
     int64_t plane; /* in floats */
     tdi_move *moves;
@@ -26,16 +26,16 @@ static bilateral take_bilateral(const tdi_tile *tile, tdi_scratch *scratch)
     const int64_t radius = tile->job->heavy.window.radius_x;
     const int64_t channels = tile->pass->inner.channels;
     bilateral filter;
-    filter.extent = tdi_window_extent(tile, radius);
-    const int64_t plane_bytes = tdi_padded_bytes(filter.extent.count * (int64_t)sizeof(float));
+    filter.stretch = tdi_window_extent(tile, radius);
+    const int64_t plane_bytes = tdi_padded_bytes(filter.stretch.count * (int64_t)sizeof(float));
     filter.plane = plane_bytes / (int64_t)sizeof(float);
     filter.ring = tdi_ring_take(tile, scratch, (int32_t)radius, plane_bytes * channels);
     filter.moves = tdi_scratch_take(scratch, MOVE_COUNT, sizeof(tdi_move));
     filter.reaches = tdi_scratch_take(scratch, 2 * radius + 1, sizeof(int32_t));
     const int64_t most_taps = (2 * radius + 1) * (2 * radius + 1);
     filter.falloffs = tdi_scratch_take(scratch, most_taps, sizeof(float));
-    filter.spare = tdi_scratch_take(scratch, filter.extent.count * channels, sizeof(float));
-    filter.pixels = tdi_scratch_take(scratch, filter.extent.count * channels, sizeof(float));
+    filter.spare = tdi_scratch_take(scratch, filter.stretch.count * channels, sizeof(float));
+    filter.pixels = tdi_scratch_take(scratch, filter.stretch.count * channels, sizeof(float));
     filter.planes = tdi_scratch_take(scratch, filter.plane * channels, sizeof(float));
     filter.taps = (const float **)tdi_scratch_take(scratch, most_taps, sizeof(float *));
     return filter;
@@ -66,16 +66,16 @@ static void fill_tables(const tdi_tile *tile, const bilateral *filter)
         move->sources = TDI_SAME_CHANNELS;
         move->ahead = 0;
         move->streams = false;
-        tile->rows->plan_move(move, filter->extent.count);
+        tile->rows->plan_move(move, filter->stretch.count);
     }
 }
 
 static const void *fill_planes(const tdi_tile *tile, const void *stage, void *slot, int32_t y)
 {
     const bilateral *filter = stage;
-    tdi_tile_read_floats(tile, filter->pixels, filter->spare, y, filter->extent);
+    tdi_tile_read_floats(tile, filter->pixels, filter->spare, y, filter->stretch);
     tile->rows->move(&filter->moves[TO_PLANES], slot, (const char *)filter->pixels,
-                     filter->extent.count);
+                     filter->stretch.count);
     return slot;
 }
 
@@ -147,4 +147,4 @@ static void measure(const tdi_tile *tile, tdi_scratch *scratch)
     take_bilateral(tile, scratch);
 }
 
-const tdi_stage tdi_bilateral_stage = {grain, measure, run};
+const tdi_cpu_stage tdi_bilateral_stage = {grain, measure, run};

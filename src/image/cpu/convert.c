@@ -1,4 +1,4 @@
-#include "image/cpu/chain.h"
+#include "image/cpu/row_chain.h"
 
 void tdi_convert_step(const tdi_step *step, void *out, const void *in, int64_t pixels,
                       const tdi_place *place)

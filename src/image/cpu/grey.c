@@ -1,4 +1,4 @@
-#include "image/cpu/chain.h"
+#include "image/cpu/row_chain.h"
 
 static void grey_halves(const tdi_rows *rows, uint16_t *out, const uint16_t *in, int64_t pixels,
                         int channels, int blue)

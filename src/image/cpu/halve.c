@@ -15,7 +15,7 @@ bool tdi_is_halving(const tdi_pass *pass, const tdi_resample_args *args)
 }
 
 typedef struct halver {
-    tdi_extent extent;
+    tdi_stretch stretch;
     void *sources[2];
     void *spare;
     float *means;
@@ -24,9 +24,9 @@ typedef struct halver {
 static halver take_halver(const tdi_tile *tile, tdi_scratch *scratch)
 {
     const tdi_job *job = tile->job;
-    halver stage = {.extent = {.first = 2 * (job->x + tile->left) - job->heavy.resample.x.origin,
-                               .count = 2 * tile->width}};
-    const int64_t count = stage.extent.count * tile->pass->inner.channels;
+    halver stage = {.stretch = {.first = 2 * (job->x + tile->left) - job->heavy.resample.x.origin,
+                                .count = 2 * tile->width}};
+    const int64_t count = stage.stretch.count * tile->pass->inner.channels;
     stage.sources[0] = tdi_scratch_take(scratch, count, sizeof(float));
     stage.sources[1] = tdi_scratch_take(scratch, count, sizeof(float));
     stage.spare = tdi_scratch_take(scratch, count, sizeof(uint16_t));
@@ -41,9 +41,9 @@ static void halve_row(const tdi_tile *tile, const halver *stage, void *out, int3
     const void *rows[2] = {stage->sources[0], stage->sources[1]};
     for (int i = 0; i < 2; i++) {
         if (is_native) {
-            rows[i] = tdi_tile_borrow(tile, stage->sources[i], y + i, stage->extent);
+            rows[i] = tdi_tile_borrow(tile, stage->sources[i], y + i, stage->stretch);
         } else {
-            tdi_tile_read_floats(tile, stage->sources[i], stage->spare, y + i, stage->extent);
+            tdi_tile_read_floats(tile, stage->sources[i], stage->spare, y + i, stage->stretch);
         }
     }
     if (format.dtype == TD_U8) {
@@ -79,4 +79,4 @@ static void measure(const tdi_tile *tile, tdi_scratch *scratch)
     take_halver(tile, scratch);
 }
 
-const tdi_stage tdi_halve_stage = {grain, measure, run};
+const tdi_cpu_stage tdi_halve_stage = {grain, measure, run};

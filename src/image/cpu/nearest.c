@@ -6,8 +6,8 @@ enum {
 };
 
 typedef struct nearest {
-    tdi_extent extent;
-    int32_t *offsets; /* bytes from the start of the extent */
+    tdi_stretch stretch;
+    int32_t *offsets; /* bytes from the start of the stretch */
     void *spare;
 } nearest;
 
@@ -27,11 +27,11 @@ static int32_t source_column(const tdi_tile *tile, int32_t x)
 
 static nearest take_nearest(const tdi_tile *tile, tdi_scratch *scratch)
 {
-    nearest stage = {.extent.first = source_column(tile, 0)};
-    stage.extent.count = source_column(tile, tile->width - 1) - stage.extent.first + 1;
+    nearest stage = {.stretch.first = source_column(tile, 0)};
+    stage.stretch.count = source_column(tile, tile->width - 1) - stage.stretch.first + 1;
     stage.offsets = tdi_scratch_take(scratch, tile->width, sizeof(int32_t));
     stage.spare =
-        tdi_scratch_take(scratch, stage.extent.count, (size_t)tdi_format_bytes(tile->pass->inner));
+        tdi_scratch_take(scratch, stage.stretch.count, (size_t)tdi_format_bytes(tile->pass->inner));
     return stage;
 }
 
@@ -73,7 +73,7 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
     const nearest stage = take_nearest(tile, scratch);
     const int bytes = tdi_format_bytes(tile->pass->inner);
     for (int32_t x = 0; !tile->has_tables && x < tile->width; x++) {
-        stage.offsets[x] = (int32_t)(source_column(tile, x) - stage.extent.first) * bytes;
+        stage.offsets[x] = (int32_t)(source_column(tile, x) - stage.stretch.first) * bytes;
     }
     int32_t last_source = -1;
     for (int32_t y = tile->top; y < tile->bottom; y++) {
@@ -82,7 +82,7 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
             memmove(tdi_tile_row(tile, y), tdi_tile_row(tile, y - 1),
                     (size_t)tile->width * (size_t)bytes);
         } else {
-            pick(tdi_tile_row(tile, y), tdi_tile_borrow(tile, stage.spare, source, stage.extent),
+            pick(tdi_tile_row(tile, y), tdi_tile_borrow(tile, stage.spare, source, stage.stretch),
                  stage.offsets, tile->width, bytes);
         }
         last_source = source;
@@ -103,4 +103,4 @@ static void measure(const tdi_tile *tile, tdi_scratch *scratch)
     take_nearest(tile, scratch);
 }
 
-const tdi_stage tdi_nearest_stage = {grain, measure, run};
+const tdi_cpu_stage tdi_nearest_stage = {grain, measure, run};

@@ -1,4 +1,4 @@
-#include "image/cpu/chain.h"
+#include "image/cpu/row_chain.h"
 
 /* For operands that are the same all over an image. */
 static void find_pattern(tdi_pattern *pattern, const tdi_step *step, const tdi_place *place)

@@ -33,11 +33,11 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
     (void)scratch;
     const int32_t rows = is_one_run(tile) ? tile->bottom - tile->top : 1;
     for (int32_t y = tile->top; y < tile->bottom; y += rows) {
-        tdi_chain_run(&tile->tail, tdi_view_at(&tile->job->dst, tile->image, tile->left, y),
-                      tdi_view_at(&tile->job->src, tile->image, tile->left, y),
-                      (int64_t)tile->width * rows,
-                      &(tdi_place){.image = tile->image, .x = tile->left, .y = y});
+        tdi_row_chain_run(&tile->tail, tdi_view_at(&tile->job->dst, tile->image, tile->left, y),
+                          tdi_view_at(&tile->job->src, tile->image, tile->left, y),
+                          (int64_t)tile->width * rows,
+                          &(tdi_place){.image = tile->image, .x = tile->left, .y = y});
     }
 }
 
-const tdi_stage tdi_points_stage = {grain, measure, run};
+const tdi_cpu_stage tdi_points_stage = {grain, measure, run};

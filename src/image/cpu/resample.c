@@ -11,7 +11,7 @@ typedef struct resampler {
     const tdi_resample_args *args;
     bool is_bytes;
     int64_t count; /* elements in a row of the tile */
-    tdi_extent extent;
+    tdi_stretch stretch;
     tdi_columns columns;
     void *spare;
     void *source;
@@ -140,10 +140,10 @@ static void take_resampler(resampler *stage, const tdi_tile *tile, tdi_scratch *
 
     const int64_t first = find_folded_taps(stage, 0, NULL);
     const int64_t end = find_folded_taps(stage, tile->width - 1, NULL) + columns->taps;
-    stage->extent = (tdi_extent){first, end - first, TDI_BORDER_REPLICATE};
-    columns->length = stage->extent.count;
+    stage->stretch = (tdi_stretch){first, end - first, TDI_BORDER_REPLICATE};
+    columns->length = stage->stretch.count;
     stage->rows_ahead = 1;
-    const int64_t elements = stage->extent.count * channels;
+    const int64_t elements = stage->stretch.count * channels;
     stage->source = tdi_scratch_take(scratch, elements, stage->is_bytes ? 1 : sizeof(float));
     stage->spare = tdi_scratch_take(scratch, stage->is_bytes ? 0 : elements, sizeof(uint16_t));
     stage->total = tdi_scratch_take(scratch, stage->count, sizeof(float));
@@ -159,7 +159,7 @@ static void fill_tables(const resampler *stage)
     const tdi_columns *columns = &stage->columns;
     for (int32_t x = 0; x < columns->width; x++) {
         const int32_t first = find_folded_taps(stage, x, columns->weights + x * columns->taps);
-        columns->firsts[x] = (int32_t)(first - stage->extent.first);
+        columns->firsts[x] = (int32_t)(first - stage->stretch.first);
     }
     stage->tile->rows->plan_columns(columns);
 }
@@ -170,12 +170,12 @@ static void sum_along(const resampler *stage, void *out, int32_t y)
     const void *in = stage->source;
     const void *next = in;
     if (!stage->is_bytes && tile->pass->inner.dtype != TD_F32) {
-        tdi_tile_read_floats(tile, stage->source, stage->spare, y, stage->extent);
-    } else if (stage->extent.count < stage->columns.taps + TDI_COLUMNS_MARGIN) {
-        tdi_tile_read(tile, stage->source, y, stage->extent);
+        tdi_tile_read_floats(tile, stage->source, stage->spare, y, stage->stretch);
+    } else if (stage->stretch.count < stage->columns.taps + TDI_COLUMNS_MARGIN) {
+        tdi_tile_read(tile, stage->source, y, stage->stretch);
     } else {
-        in = tdi_tile_borrow(tile, stage->source, y, stage->extent);
-        next = tdi_tile_upcoming(tile, in, y + stage->rows_ahead, stage->extent);
+        in = tdi_tile_borrow(tile, stage->source, y, stage->stretch);
+        next = tdi_tile_upcoming(tile, in, y + stage->rows_ahead, stage->stretch);
     }
     tile->rows->sum_columns(&stage->columns, out, in, next);
 }
@@ -296,4 +296,4 @@ static void measure(const tdi_tile *tile, tdi_scratch *scratch)
     take_resampler(&stage, tile, scratch);
 }
 
-const tdi_stage tdi_resample_stage = {grain, measure, run};
+const tdi_cpu_stage tdi_resample_stage = {grain, measure, run};

@@ -25,10 +25,10 @@ void tdi_ring_slide(tdi_ring *ring, const tdi_tile *tile, int32_t y, tdi_ring_fi
                     const void *stage);
 
 /* The source columns that a filter of this radius reads for the tile. */
-static inline tdi_extent tdi_window_extent(const tdi_tile *tile, int64_t radius)
+static inline tdi_stretch tdi_window_extent(const tdi_tile *tile, int64_t radius)
 {
-    return (tdi_extent){tile->job->x + tile->left - radius, tile->width + 2 * radius,
-                        tile->job->heavy.window.border};
+    return (tdi_stretch){tile->job->x + tile->left - radius, tile->width + 2 * radius,
+                         tile->job->heavy.window.border};
 }
 
 /* The tile width at which a ring fits the second-level cache, unless margins would then dominate.

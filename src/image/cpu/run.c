@@ -35,7 +35,7 @@ typedef struct schedule {
     char *memory; /* each worker's tile, then its scratch */
 } schedule;
 
-static const tdi_stage *resample_stage_of(const tdi_pass *pass, const tdi_resample_args *args)
+static const tdi_cpu_stage *resample_stage_of(const tdi_pass *pass, const tdi_resample_args *args)
 {
     if (args->method == TDI_RESAMPLE_NEAREST || args->method == TDI_RESAMPLE_NEAREST_FLOOR) {
         return &tdi_nearest_stage;
@@ -43,7 +43,7 @@ static const tdi_stage *resample_stage_of(const tdi_pass *pass, const tdi_resamp
     return tdi_is_halving(pass, args) ? &tdi_halve_stage : &tdi_resample_stage;
 }
 
-static const tdi_stage *stage_of(const tdi_pass *pass, const tdi_job *job)
+static const tdi_cpu_stage *stage_of(const tdi_pass *pass, const tdi_job *job)
 {
     switch (pass->heavy) {
     case TDI_HEAVY_RESAMPLE:
@@ -168,10 +168,10 @@ static void begin_job(tdi_tile *tile, const tdi_job *job, bool is_uncached)
     const bool has_stage = pass->heavy != TDI_HEAVY_NONE;
     tile->job = job;
     if (has_stage) {
-        tdi_chain_init(&tile->head, tile->rows, src, inner, pass->points, pass->head_count);
+        tdi_row_chain_init(&tile->head, tile->rows, src, inner, pass->points, pass->head_count);
     }
-    tdi_chain_init(&tile->tail, tile->rows, has_stage ? inner : src, dst,
-                   pass->points + pass->head_count, pass->point_count - pass->head_count);
+    tdi_row_chain_init(&tile->tail, tile->rows, has_stage ? inner : src, dst,
+                       pass->points + pass->head_count, pass->point_count - pass->head_count);
 }
 
 static tdi_tile *tile_of_worker(const schedule *plan, int worker)

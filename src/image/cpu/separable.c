@@ -3,8 +3,8 @@
 #include "image/cpu/ring.h"
 
 typedef struct byte_filter {
-    tdi_extent extent;
-    tdi_extent summed; /* the part that is filtered down; the rest is copied from those sums */
+    tdi_stretch stretch;
+    tdi_stretch summed; /* the part that is filtered down; the rest is copied from those sums */
     tdi_ring ring;
     tdi_byte_taps along;
     tdi_byte_taps down;
@@ -31,11 +31,11 @@ static byte_filter take_byte_filter(const tdi_tile *tile, tdi_scratch *scratch)
     byte_filter filter;
     filter.along = take_byte_taps(scratch, args->taps_x, args->window.radius_x);
     filter.down = take_byte_taps(scratch, args->taps_y, args->window.radius_y);
-    filter.extent = tdi_window_extent(tile, filter.along.radius);
+    filter.stretch = tdi_window_extent(tile, filter.along.radius);
     /* Only a wrapped border reaches columns that are far from the tile. */
-    filter.summed = args->window.border == TDI_BORDER_WRAP ? filter.extent
-                                                           : tdi_tile_inside(tile, filter.extent);
-    const int64_t count = filter.extent.count * tile->pass->inner.channels;
+    filter.summed = args->window.border == TDI_BORDER_WRAP ? filter.stretch
+                                                           : tdi_tile_inside(tile, filter.stretch);
+    const int64_t count = filter.stretch.count * tile->pass->inner.channels;
     filter.ring = tdi_ring_take(tile, scratch, filter.down.radius, count);
     filter.sums = tdi_scratch_take(scratch, count, sizeof(int16_t));
     return filter;
@@ -49,13 +49,13 @@ static const void *fill_bytes(const tdi_tile *tile, const void *stage, void *slo
 /* Gives the sums of columns `begin` to `end`, which are outside the source. */
 static void add_border(const tdi_tile *tile, const byte_filter *filter, int64_t begin, int64_t end)
 {
-    const tdi_extent extent = filter->extent;
+    const tdi_stretch stretch = filter->stretch;
     const int64_t channels = tile->pass->inner.channels;
     for (int64_t x = begin; x < end; x++) {
-        const int64_t source = tdi_border_index((int32_t)x, tile->job->src.width, extent.border);
+        const int64_t source = tdi_border_index((int32_t)x, tile->job->src.width, stretch.border);
         for (int64_t c = 0; c < channels; c++) {
-            filter->sums[(x - extent.first) * channels + c] =
-                source < 0 ? INT16_MIN : filter->sums[(source - extent.first) * channels + c];
+            filter->sums[(x - stretch.first) * channels + c] =
+                source < 0 ? INT16_MIN : filter->sums[(source - stretch.first) * channels + c];
         }
     }
 }
@@ -64,26 +64,26 @@ static void filter_bytes(const tdi_tile *tile, tdi_scratch *scratch)
 {
     byte_filter filter = take_byte_filter(tile, scratch);
     const int64_t channels = tile->pass->inner.channels;
-    const tdi_extent extent = filter.extent;
-    const tdi_extent summed = filter.summed;
+    const tdi_stretch stretch = filter.stretch;
+    const tdi_stretch summed = filter.summed;
     const uint8_t *const *centre = (const uint8_t *const *)filter.ring.window + filter.down.radius;
     for (int32_t y = tile->top; y < tile->bottom; y++) {
         tdi_ring_slide(&filter.ring, tile, y, fill_bytes, &filter);
-        tile->rows->filter_down(filter.sums + (summed.first - extent.first) * channels, centre,
+        tile->rows->filter_down(filter.sums + (summed.first - stretch.first) * channels, centre,
                                 filter.down, summed.count * channels);
-        add_border(tile, &filter, extent.first, summed.first);
-        add_border(tile, &filter, summed.first + summed.count, extent.first + extent.count);
+        add_border(tile, &filter, stretch.first, summed.first);
+        add_border(tile, &filter, summed.first + summed.count, stretch.first + stretch.count);
         const int64_t entering = (int64_t)tile->job->y + y + filter.down.radius + 1;
         tile->rows->filter_along(tdi_tile_row(tile, y),
                                  filter.sums + filter.along.radius * channels, channels,
                                  filter.along, tile->width * channels,
-                                 tdi_tile_upcoming(tile, filter.sums, entering, extent));
+                                 tdi_tile_upcoming(tile, filter.sums, entering, stretch));
         tdi_tile_finish_row(tile, y);
     }
 }
 
 typedef struct float_filter {
-    tdi_extent extent;
+    tdi_stretch stretch;
     tdi_ring ring;
     void *spare;
     float *source;
@@ -95,11 +95,11 @@ static float_filter take_float_filter(const tdi_tile *tile, tdi_scratch *scratch
     const tdi_window *window = &tile->job->heavy.window;
     const int64_t channels = tile->pass->inner.channels;
     float_filter filter;
-    filter.extent = tdi_window_extent(tile, window->radius_x);
+    filter.stretch = tdi_window_extent(tile, window->radius_x);
     filter.ring = tdi_ring_take(tile, scratch, window->radius_y,
                                 tile->width * channels * (int64_t)sizeof(float));
-    filter.spare = tdi_scratch_take(scratch, filter.extent.count * channels, sizeof(float));
-    filter.source = tdi_scratch_take(scratch, filter.extent.count * channels, sizeof(float));
+    filter.spare = tdi_scratch_take(scratch, filter.stretch.count * channels, sizeof(float));
+    filter.source = tdi_scratch_take(scratch, filter.stretch.count * channels, sizeof(float));
     filter.shifts =
         (const float **)tdi_scratch_take(scratch, 2 * window->radius_x + 1, sizeof(float *));
     return filter;
@@ -109,10 +109,10 @@ static const void *fill_floats(const tdi_tile *tile, const void *stage, void *sl
 {
     const float_filter *filter = stage;
     const tdi_separable_args *args = &tile->job->heavy.separable;
-    tdi_tile_read_floats(tile, filter->source, filter->spare, y, filter->extent);
+    tdi_tile_read_floats(tile, filter->source, filter->spare, y, filter->stretch);
     tile->rows->blend(slot, TD_F32, filter->shifts, args->taps_x, 2 * args->window.radius_x + 1,
                       (int64_t)tile->width * tile->pass->inner.channels,
-                      tdi_tile_upcoming(tile, slot, y + 1, filter->extent));
+                      tdi_tile_upcoming(tile, slot, y + 1, filter->stretch));
     return slot;
 }
 
@@ -162,4 +162,4 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
     }
 }
 
-const tdi_stage tdi_separable_stage = {grain, measure, run};
+const tdi_cpu_stage tdi_separable_stage = {grain, measure, run};

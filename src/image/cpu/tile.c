@@ -10,77 +10,77 @@ void *tdi_scratch_take(tdi_scratch *scratch, int64_t count, size_t item_size)
 static void read_inside(const tdi_tile *tile, void *out, int64_t x, int32_t y, int64_t count)
 {
     const char *in = tdi_view_at(&tile->job->src, tile->image, x, y);
-    tdi_chain_run(&tile->head, out, in, count, &(tdi_place){.image = tile->image});
+    tdi_row_chain_run(&tile->head, out, in, count, &(tdi_place){.image = tile->image});
 }
 
-tdi_extent tdi_tile_inside(const tdi_tile *tile, tdi_extent extent)
+tdi_stretch tdi_tile_inside(const tdi_tile *tile, tdi_stretch stretch)
 {
-    const int64_t first = tdi_most(extent.first, 0);
-    const int64_t end = tdi_least(extent.first + extent.count, tile->job->src.width);
-    return (tdi_extent){.first = first, .count = end - first};
+    const int64_t first = tdi_most(stretch.first, 0);
+    const int64_t end = tdi_least(stretch.first + stretch.count, tile->job->src.width);
+    return (tdi_stretch){.first = first, .count = end - first};
 }
 
 /* Fills columns `begin` to `end` of a row whose inside has been read. */
-static void read_outside(const tdi_tile *tile, char *out, int32_t y, tdi_extent extent,
+static void read_outside(const tdi_tile *tile, char *out, int32_t y, tdi_stretch stretch,
                          int64_t begin, int64_t end)
 {
     const int64_t bytes = tile->head.out.pixel;
-    const tdi_extent inside = tdi_tile_inside(tile, extent);
+    const tdi_stretch inside = tdi_tile_inside(tile, stretch);
     for (int64_t x = begin; x < end; x++) {
-        char *pixel = out + (x - extent.first) * bytes;
-        const int64_t source = tdi_border_index((int32_t)x, tile->job->src.width, extent.border);
+        char *pixel = out + (x - stretch.first) * bytes;
+        const int64_t source = tdi_border_index((int32_t)x, tile->job->src.width, stretch.border);
         if (source < 0) {
             memset(pixel, 0, (size_t)bytes);
         } else if (source >= inside.first && source < inside.first + inside.count) {
-            memcpy(pixel, out + (source - extent.first) * bytes, (size_t)bytes);
+            memcpy(pixel, out + (source - stretch.first) * bytes, (size_t)bytes);
         } else {
             read_inside(tile, pixel, source, y, 1);
         }
     }
 }
 
-void tdi_tile_read(const tdi_tile *tile, void *out, int32_t y, tdi_extent extent)
+void tdi_tile_read(const tdi_tile *tile, void *out, int32_t y, tdi_stretch stretch)
 {
     const int64_t bytes = tile->head.out.pixel;
     if (y < 0) {
-        memset(out, 0, (size_t)(extent.count * bytes));
+        memset(out, 0, (size_t)(stretch.count * bytes));
         return;
     }
-    const tdi_extent inside = tdi_tile_inside(tile, extent);
-    read_inside(tile, (char *)out + (inside.first - extent.first) * bytes, inside.first, y,
+    const tdi_stretch inside = tdi_tile_inside(tile, stretch);
+    read_inside(tile, (char *)out + (inside.first - stretch.first) * bytes, inside.first, y,
                 inside.count);
-    read_outside(tile, out, y, extent, extent.first, inside.first);
-    read_outside(tile, out, y, extent, inside.first + inside.count, extent.first + extent.count);
+    read_outside(tile, out, y, stretch, stretch.first, inside.first);
+    read_outside(tile, out, y, stretch, inside.first + inside.count, stretch.first + stretch.count);
 }
 
-const void *tdi_tile_borrow(const tdi_tile *tile, void *spare, int32_t y, tdi_extent extent)
+const void *tdi_tile_borrow(const tdi_tile *tile, void *spare, int32_t y, tdi_stretch stretch)
 {
-    if (tile->head.is_copy && y >= 0 && tdi_tile_inside(tile, extent).count == extent.count) {
-        return tdi_view_at(&tile->job->src, tile->image, extent.first, y);
+    if (tile->head.is_copy && y >= 0 && tdi_tile_inside(tile, stretch).count == stretch.count) {
+        return tdi_view_at(&tile->job->src, tile->image, stretch.first, y);
     }
-    tdi_tile_read(tile, spare, y, extent);
+    tdi_tile_read(tile, spare, y, stretch);
     return spare;
 }
 
 const void *tdi_tile_upcoming(const tdi_tile *tile, const void *otherwise, int64_t y,
-                              tdi_extent extent)
+                              tdi_stretch stretch)
 {
     if (!tile->head.is_copy || y >= tile->job->src.height) {
         return otherwise;
     }
-    return tdi_view_at(&tile->job->src, tile->image, tdi_most(extent.first, 0), y);
+    return tdi_view_at(&tile->job->src, tile->image, tdi_most(stretch.first, 0), y);
 }
 
 void tdi_tile_read_floats(const tdi_tile *tile, float *out, void *spare, int32_t y,
-                          tdi_extent extent)
+                          tdi_stretch stretch)
 {
     const tdi_format format = tile->pass->inner;
     if (format.dtype == TD_F32) {
-        tdi_tile_read(tile, out, y, extent);
+        tdi_tile_read(tile, out, y, stretch);
         return;
     }
-    tile->rows->load_floats(out, tdi_tile_borrow(tile, spare, y, extent), format.dtype,
-                            extent.count * format.channels, NULL);
+    tile->rows->load_floats(out, tdi_tile_borrow(tile, spare, y, stretch), format.dtype,
+                            stretch.count * format.channels, NULL);
 }
 
 void tdi_tile_take_result(tdi_tile *tile, tdi_scratch *scratch)
@@ -109,7 +109,7 @@ void tdi_tile_finish_row(const tdi_tile *tile, int32_t y)
     const int32_t waiting = (y - tile->top) % tile->result_rows + 1;
     if (waiting == tile->result_rows || y + 1 == tile->bottom) {
         const tdi_place place = {.image = tile->image, .x = tile->left, .y = y + 1 - waiting};
-        tdi_chain_run(&tile->tail, tdi_view_at(&tile->job->dst, place.image, place.x, place.y),
-                      tile->result, (int64_t)tile->width * waiting, &place);
+        tdi_row_chain_run(&tile->tail, tdi_view_at(&tile->job->dst, place.image, place.x, place.y),
+                          tile->result, (int64_t)tile->width * waiting, &place);
     }
 }

@@ -3,7 +3,7 @@
 #ifndef TDI_IMAGE_CPU_TILE_H
 #define TDI_IMAGE_CPU_TILE_H
 
-#include "image/cpu/chain.h"
+#include "image/cpu/row_chain.h"
 
 /* Hands out a worker's memory. With a NULL base it only counts, and hands out NULL. */
 typedef struct tdi_scratch {
@@ -32,8 +32,8 @@ typedef struct tdi_tile {
     bool has_tables;
     char *result;        /* rows on their way to the tail */
     int32_t result_rows; /* several, where they follow one another in the destination */
-    tdi_chain head;
-    tdi_chain tail; /* with no heavy stage, the whole pass */
+    tdi_row_chain head;
+    tdi_row_chain tail; /* with no heavy stage, the whole pass */
 } tdi_tile;
 
 /* How a job is best cut into tiles. */
@@ -45,41 +45,41 @@ typedef struct tdi_grain {
 
 /* A kind of heavy stage. `measure` takes from the scratch what `run` will take, and may use only
  * the tile's pass, job and columns. */
-typedef struct tdi_stage {
+typedef struct tdi_cpu_stage {
     tdi_grain (*grain)(const tdi_pass *pass, const tdi_job *job);
     void (*measure)(const tdi_tile *tile, tdi_scratch *scratch);
     void (*run)(const tdi_tile *tile, tdi_scratch *scratch);
-} tdi_stage;
+} tdi_cpu_stage;
 
-extern const tdi_stage tdi_points_stage, tdi_nearest_stage, tdi_halve_stage, tdi_resample_stage,
+extern const tdi_cpu_stage tdi_points_stage, tdi_nearest_stage, tdi_halve_stage, tdi_resample_stage,
     tdi_separable_stage, tdi_bilateral_stage;
 
 /* Whether tdi_halve_stage can do the job. */
 bool tdi_is_halving(const tdi_pass *pass, const tdi_resample_args *args);
 
 /* Some columns of the source view. They overlap it, and may reach past its edges. */
-typedef struct tdi_extent {
+typedef struct tdi_stretch {
     int64_t first;
     int64_t count;
     int32_t border;
-} tdi_extent;
+} tdi_stretch;
 
-/* The columns of `extent` that are in the source. */
-tdi_extent tdi_tile_inside(const tdi_tile *tile, tdi_extent extent);
+/* The columns of `stretch` that are in the source. */
+tdi_stretch tdi_tile_inside(const tdi_tile *tile, tdi_stretch stretch);
 
 /* Puts the columns of source row `y` in `out`. Row -1 is zeros. */
-void tdi_tile_read(const tdi_tile *tile, void *out, int32_t y, tdi_extent extent);
+void tdi_tile_read(const tdi_tile *tile, void *out, int32_t y, tdi_stretch stretch);
 
 /* The same, but gives the source's own memory, which has no slack, where that will do. */
-const void *tdi_tile_borrow(const tdi_tile *tile, void *spare, int32_t y, tdi_extent extent);
+const void *tdi_tile_borrow(const tdi_tile *tile, void *spare, int32_t y, tdi_stretch stretch);
 
 /* Where to prefetch what those two will read, or `otherwise` if the source is not dense there. */
 const void *tdi_tile_upcoming(const tdi_tile *tile, const void *otherwise, int64_t y,
-                              tdi_extent extent);
+                              tdi_stretch stretch);
 
 /* Reads the columns as floats. `spare` has room for the pixels in their own format. */
 void tdi_tile_read_floats(const tdi_tile *tile, float *out, void *spare, int32_t y,
-                          tdi_extent extent);
+                          tdi_stretch stretch);
 
 /* Takes the room for `result`. */
 void tdi_tile_take_result(tdi_tile *tile, tdi_scratch *scratch);

@@ -43,7 +43,9 @@ const tdi_op tdi_op_resize = {
     .doc = "Resizes each image. NEAREST is OpenCV's INTER_NEAREST_EXACT, and NEAREST_FLOOR its "
            "INTER_NEAREST.",
     .promise = "cv2.resize: nearest is exact. Otherwise uint8 is exact, but cubic within 1; 16-bit "
-               "is within 1; float32 is within 1e-5 of the image's range.",
+               "is within 1; float32 is within 1e-5 of the image's range. That holds for "
+               "reductions of up to "
+               "65,536 times along a row and 16,777,216 times in area.",
     .params = params,
     .opts_size = sizeof(td_resize_opts),
     .dtypes = TDI_GEOMETRY_DTYPES,

@@ -1,4 +1,4 @@
-#include "image/cpu/chain.h"
+#include "image/cpu/row_chain.h"
 
 #include <stdlib.h>
 
@@ -62,12 +62,13 @@ static layout layout_of(tdi_port port)
     return spacing.pixel == size ? LAYOUT_PLANAR : LAYOUT_OTHER;
 }
 
-static tdi_step *last_step(tdi_chain *chain)
+static tdi_step *last_step(tdi_row_chain *chain)
 {
     return &chain->steps[chain->step_count - 1];
 }
 
-static tdi_step *add_step(tdi_chain *chain, const tdi_rows *rows, tdi_format from, tdi_format to)
+static tdi_step *add_step(tdi_row_chain *chain, const tdi_rows *rows, tdi_format from,
+                          tdi_format to)
 {
     tdi_step *step = &chain->steps[chain->step_count++];
     step->run = move_step;
@@ -86,7 +87,7 @@ static tdi_step *add_step(tdi_chain *chain, const tdi_rows *rows, tdi_format fro
 }
 
 /* Any shuffle can gather or scatter as well. */
-static tdi_move *end_with_move(tdi_chain *chain, const tdi_rows *rows, tdi_format format)
+static tdi_move *end_with_move(tdi_row_chain *chain, const tdi_rows *rows, tdi_format format)
 {
     if (chain->step_count == 0 || last_step(chain)->run != move_step) {
         add_step(chain, rows, format, format);
@@ -111,7 +112,7 @@ static bool converts_for_normalize(const tdi_point *point, const tdi_point *end)
            point->to.dtype == TD_F32 && point + 1 < end && point[1].kind == TDI_POINT_NORMALIZE;
 }
 
-static void add_points(tdi_chain *chain, const tdi_rows *rows, const tdi_point *point,
+static void add_points(tdi_row_chain *chain, const tdi_rows *rows, const tdi_point *point,
                        const tdi_point *end, bool on_planes)
 {
     for (; point < end; point++) {
@@ -142,7 +143,7 @@ static int64_t distance_ahead(const tdi_view *view)
     return row_bytes > 0 ? view->row_stride * tdi_ceil_div(TDI_PREFETCH_BYTES, row_bytes) : 0;
 }
 
-static int64_t strip_of(const tdi_chain *chain)
+static int64_t strip_of(const tdi_row_chain *chain)
 {
     int widest = 0;
     for (int i = 0; i + 1 < chain->step_count; i++) {
@@ -151,8 +152,8 @@ static int64_t strip_of(const tdi_chain *chain)
     return widest == 0 ? INT64_MAX : TDI_STRIP_BYTES / (widest * STRIP_UNIT) * STRIP_UNIT;
 }
 
-void tdi_chain_init(tdi_chain *chain, const tdi_rows *rows, tdi_port from, tdi_port to,
-                    const tdi_point *points, int point_count)
+void tdi_row_chain_init(tdi_row_chain *chain, const tdi_rows *rows, tdi_port from, tdi_port to,
+                        const tdi_point *points, int point_count)
 {
     const layout in = layout_of(from);
     const layout out = layout_of(to);
@@ -210,7 +211,7 @@ static void run_steps(const tdi_step *steps, int count, char *out, const char *i
     }
 }
 
-static void run_planes(const tdi_chain *chain, char *out, const char *in, int64_t pixels,
+static void run_planes(const tdi_row_chain *chain, char *out, const char *in, int64_t pixels,
                        const tdi_place *place)
 {
     _Alignas(64) char planes[TDI_STRIP_BYTES];
@@ -229,7 +230,7 @@ static void run_planes(const tdi_chain *chain, char *out, const char *in, int64_
 }
 
 /* Streaming needs an aligned start, so a long run begins with the few pixels before one. */
-static int64_t first_strip(const tdi_chain *chain, const char *out, int64_t pixels)
+static int64_t first_strip(const tdi_row_chain *chain, const char *out, int64_t pixels)
 {
     const bool pays = chain->streams && pixels * chain->out.pixel >= LONG_RUN_BYTES;
     for (int64_t x = 0; pays && x < STREAM_ALIGNMENT; x++) {
@@ -240,8 +241,8 @@ static int64_t first_strip(const tdi_chain *chain, const char *out, int64_t pixe
     return chain->strip;
 }
 
-void tdi_chain_run(const tdi_chain *chain, void *out, const void *in, int64_t pixels,
-                   const tdi_place *place)
+void tdi_row_chain_run(const tdi_row_chain *chain, void *out, const void *in, int64_t pixels,
+                       const tdi_place *place)
 {
     int64_t strip = first_strip(chain, out, pixels);
     for (int64_t done = 0; done < pixels; strip = chain->strip) {

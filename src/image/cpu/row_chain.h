@@ -1,6 +1,6 @@
 /* A chain takes pixels of a row through point stages, from any spacing to any spacing. */
-#ifndef TDI_IMAGE_CPU_CHAIN_H
-#define TDI_IMAGE_CPU_CHAIN_H
+#ifndef TDI_IMAGE_CPU_ROW_CHAIN_H
+#define TDI_IMAGE_CPU_ROW_CHAIN_H
 
 #include "image/cpu/rows.h"
 
@@ -48,7 +48,7 @@ typedef struct tdi_port {
     bool is_uncached;     /* too large to stay in the cache, so best written past it */
 } tdi_port;
 
-typedef struct tdi_chain {
+typedef struct tdi_row_chain {
     int step_count;
     /* Steps from this one on run on each plane of a planar destination. Pixels are so split while
      * they are still narrow, or never packed at all. */
@@ -59,12 +59,12 @@ typedef struct tdi_chain {
     tdi_spacing in;
     tdi_spacing out;
     tdi_step steps[TDI_MAX_POINTS + 2];
-} tdi_chain;
+} tdi_row_chain;
 
-void tdi_chain_init(tdi_chain *chain, const tdi_rows *rows, tdi_port from, tdi_port to,
-                    const tdi_point *points, int point_count);
+void tdi_row_chain_init(tdi_row_chain *chain, const tdi_rows *rows, tdi_port from, tdi_port to,
+                        const tdi_point *points, int point_count);
 
-void tdi_chain_run(const tdi_chain *chain, void *out, const void *in, int64_t pixels,
-                   const tdi_place *place);
+void tdi_row_chain_run(const tdi_row_chain *chain, void *out, const void *in, int64_t pixels,
+                       const tdi_place *place);
 
 #endif
