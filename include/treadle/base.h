@@ -25,6 +25,7 @@ typedef enum td_status {
     TD_NO_DEVICE = 4,      /* the GPU asked for is missing or unusable */
     TD_COMPILE_FAILED = 5, /* the message holds the compiler's log */
     TD_DEVICE_FAILED = 6,  /* the CUDA driver reported an error */
+    TD_WRONG_TYPE = 7,     /* an argument does not suit a kernel's parameter */
 } td_status;
 
 /* Ends a borrow: Treadle calls it once, on any thread, when it has finished with `owner`. */

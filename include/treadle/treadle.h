@@ -6,5 +6,6 @@
 #include "treadle/base.h"
 #include "treadle/device.h"
 #include "treadle/image.h"
+#include "treadle/module.h"
 
 #endif

@@ -1,6 +1,8 @@
 /* The base of every Python array class: one reference to a td_array. Views keep the class. */
 #include "binding.h"
 
+#include "array/array.h"
+
 PyTypeObject *tdpy_array_type;
 
 /* A shape or strides. */
@@ -251,6 +253,22 @@ static PyObject *hold_back(PyObject *self, PyObject *stream)
     return order(td_array_wait, self, stream);
 }
 
+static td_status begin_use(const td_array *array, td_stream *stream)
+{
+    TDI_TRY(tdi_array_resolve(array));
+    return tdi_array_begin(array, stream);
+}
+
+static PyObject *begin_on(PyObject *self, PyObject *stream)
+{
+    return order(begin_use, self, stream);
+}
+
+static PyObject *end_on(PyObject *self, PyObject *stream)
+{
+    return order(tdi_array_end, self, stream);
+}
+
 static PyObject *address_of(PyObject *self, PyObject *Py_UNUSED(args))
 {
     void *data = NULL;
@@ -311,6 +329,8 @@ static PyMethodDef methods[] = {
     {"_fill", fill, METH_O, NULL},
     {"_share", share, METH_O, NULL},
     {"_hold_back", hold_back, METH_O, NULL},
+    {"_begin_on", begin_on, METH_O, NULL},
+    {"_end_on", end_on, METH_O, NULL},
     {"_address", address_of, METH_NOARGS, NULL},
     {0},
 };

@@ -17,6 +17,11 @@
     X(ndarray)                                                                                     \
     X(adopt)           /* (object): an Array over its memory */                                    \
     X(producer_stream) /* (object, ordinal, handle): a Stream that keeps the handle valid */       \
+    X(generic)         /* the base of NumPy's scalars */                                           \
+    X(Transfer)        /* the base of In, Out and InOut */                                         \
+    X(ArgumentError)                                                                               \
+    X(cuda_error)    /* (exception): the one that treadle.cuda raises instead */                   \
+    X(kernel_memory) /* (object): an Array or an address */                                        \
     X(Tensor)                                                                                      \
     X(dtype_codes) /* maps a NumPy dtype to its td_dtype */                                        \
     X(to_list)     /* (object): its numbers as nested lists */                                     \
@@ -112,6 +117,10 @@ PyObject *tdpy_array_from_capsule(PyObject *type, PyObject *capsule);
 
 int tdpy_array_get_buffer(PyObject *self, Py_buffer *view, int flags);
 PyObject *tdpy_array_to_capsule(PyObject *self, PyObject *versioned);
+
+/* cuda_runtime.c */
+
+bool tdpy_add_cuda(PyObject *module);
 
 /* operator.c */
 

@@ -60,6 +60,12 @@ static PyObject *synchronize(PyObject *self, PyObject *Py_UNUSED(args))
     return tdpy_none(status);
 }
 
+static PyObject *is_done(PyObject *self, PyObject *Py_UNUSED(args))
+{
+    bool done = false;
+    return tdpy_check(td_event_query(event_of(self), &done)) ? PyBool_FromLong(done) : NULL;
+}
+
 static PyObject *elapsed_until(PyObject *self, PyObject *end)
 {
     if (!PyObject_TypeCheck(end, event_type)) {
@@ -77,6 +83,7 @@ static PyMethodDef methods[] = {
     {"_record", record, METH_O, NULL},
     {"_hold_back", hold_back, METH_O, NULL},
     {"_synchronize", synchronize, METH_NOARGS, NULL},
+    {"_is_done", is_done, METH_NOARGS, NULL},
     {"_elapsed_until", elapsed_until, METH_O, NULL},
     {0},
 };

@@ -10,6 +10,8 @@ static PyObject *exception_for(td_status status)
     switch (status) {
     case TD_INVALID:
         return tdpy_hooks.InvalidError;
+    case TD_WRONG_TYPE:
+        return PyExc_TypeError;
     case TD_UNSUPPORTED:
         return PyExc_NotImplementedError;
     case TD_NO_MEMORY:
@@ -124,7 +126,7 @@ PyMODINIT_FUNC PyInit__core(void)
         PyModule_AddFunctions(module, tdpy_runtime_functions) < 0 ||
         PyModule_AddFunctions(module, tdpy_operator_functions) < 0 ||
         !tdpy_add_stream_type(module) || !tdpy_add_event_type(module) ||
-        !tdpy_add_array_type(module)) {
+        !tdpy_add_array_type(module) || !tdpy_add_cuda(module)) {
         Py_CLEAR(module);
     }
     return module;

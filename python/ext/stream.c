@@ -1,6 +1,8 @@
 /* The base of treadle.Stream, and each thread's current stream. */
 #include "binding.h"
 
+#include "device/device.h"
+
 typedef struct stream_object {
     PyObject ob_base;
     td_stream *stream;
@@ -67,14 +69,25 @@ static void dealloc(PyObject *self)
     tdpy_free_instance(self);
 }
 
-static PyObject *create(PyObject *type, PyObject *ordinal)
+static PyObject *create_as(PyObject *type, PyObject *ordinal, bool blocking)
 {
     td_device *device = NULL;
     td_stream *stream = NULL;
-    if (!tdpy_to_device(ordinal, (void *)&device) || !tdpy_check(td_stream_new(device, &stream))) {
+    if (!tdpy_to_device(ordinal, (void *)&device) ||
+        !tdpy_check(tdi_stream_new(device, blocking, &stream))) {
         return NULL;
     }
     return wrap(type, stream);
+}
+
+static PyObject *create(PyObject *type, PyObject *ordinal)
+{
+    return create_as(type, ordinal, false);
+}
+
+static PyObject *create_blocking(PyObject *type, PyObject *ordinal)
+{
+    return create_as(type, ordinal, true);
 }
 
 static PyObject *default_of(PyObject *type, PyObject *ordinal)
@@ -130,6 +143,12 @@ static PyObject *synchronize(PyObject *self, PyObject *Py_UNUSED(args))
     return tdpy_none(status);
 }
 
+static PyObject *is_done(PyObject *self, PyObject *Py_UNUSED(args))
+{
+    bool done = false;
+    return tdpy_check(tdi_stream_query(stream_of(self), &done)) ? PyBool_FromLong(done) : NULL;
+}
+
 static PyObject *wait_stream(PyObject *self, PyObject *object)
 {
     td_stream *other = NULL;
@@ -153,6 +172,8 @@ static PyObject *get_ordinal(PyObject *self, void *Py_UNUSED(closure))
 
 static PyMethodDef methods[] = {
     {"_create", create, METH_O | METH_CLASS, NULL},
+    {"_create_blocking", create_blocking, METH_O | METH_CLASS, NULL},
+    {"_is_done", is_done, METH_NOARGS, NULL},
     {"_default_of", default_of, METH_O | METH_CLASS, NULL},
     {"_borrow", borrow, METH_VARARGS | METH_CLASS, NULL},
     {"_get_current", get_current, METH_NOARGS | METH_CLASS, NULL},

@@ -22,6 +22,7 @@ static td_device gpus[MAX_GPUS];
 static atomic_int gpu_count;
 static atomic_bool gpus_searched;
 static char why_no_gpu[512];
+static td_device *_Atomic default_device;
 static _Thread_local td_device *current_device;
 
 __attribute__((constructor)) static void describe_cpu(void)
@@ -194,8 +195,8 @@ td_status td_device_find(const char *alias, td_device **out)
 td_status td_get_device(td_device **out)
 {
     TDI_REQUIRE(out);
-    if (current_device != NULL) {
-        *out = current_device;
+    if (current_device != NULL || default_device != NULL) {
+        *out = current_device != NULL ? current_device : default_device;
         return TD_OK;
     }
     const char *setting = getenv("TREADLE_DEVICE");
@@ -210,6 +211,11 @@ td_status td_get_device(td_device **out)
 void td_set_device(td_device *device)
 {
     current_device = device;
+}
+
+void tdi_set_default_device(td_device *device)
+{
+    default_device = device;
 }
 
 const char *td_device_alias(const td_device *device)

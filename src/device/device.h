@@ -40,6 +40,15 @@ static inline bool tdi_is_gpu(const td_device *device)
 /* Whether this process has loaded a usable GPU. It never loads one. */
 bool tdi_gpus_are_loaded(void);
 
+/* Replaces TREADLE_DEVICE for every thread that has not called td_set_device. */
+void tdi_set_default_device(td_device *device);
+
+/* As td_stream_new. A blocking stream and the legacy stream wait for each other. */
+td_status tdi_stream_new(td_device *device, bool blocking, td_stream **out);
+
+/* Whether the work queued so far has finished. */
+td_status tdi_stream_query(td_stream *stream, bool *done);
+
 /* The GPU that holds a CUDA address. */
 td_status tdi_device_of_pointer(const void *pointer, td_device **out);
 

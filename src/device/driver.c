@@ -124,3 +124,24 @@ int tdi_context_leave(int result)
     }
     return entry_result != 0 ? entry_result : result;
 }
+
+td_status tdi_context_handle(td_device *device, void **out)
+{
+    *out = NULL;
+    return tdi_is_gpu(device) ? TDI_CUDA(device, cuCtxGetCurrent, out) : TD_OK;
+}
+
+td_status tdi_context_push(td_device *device)
+{
+    void *context = NULL;
+    TDI_TRY(tdi_context_handle(device, &context));
+    return tdi_driver_status(context != NULL ? tdi_driver.cuCtxPushCurrent(context) : 0,
+                             "cuCtxPushCurrent");
+}
+
+td_status tdi_context_pop(td_device *device)
+{
+    void *context = NULL;
+    return tdi_driver_status(tdi_is_gpu(device) ? tdi_driver.cuCtxPopCurrent(&context) : 0,
+                             "cuCtxPopCurrent");
+}

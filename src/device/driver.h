@@ -8,6 +8,7 @@
 
 enum {
     TDI_CU_OUT_OF_MEMORY = 2,
+    TDI_CU_NOT_FOUND = 500,
     TDI_CU_NOT_READY = 600,
 
     TDI_CU_DEVICE_MULTIPROCESSORS = 16,
@@ -55,6 +56,7 @@ typedef struct tdi_cu_pool_props {
     X(cuPointerGetAttribute, (void *, int, const void *), "")                                      \
     X(cuMemAlloc, (void **, size_t), "_v2")                                                        \
     X(cuMemFree, (void *), "_v2")                                                                  \
+    X(cuMemGetInfo, (size_t *, size_t *), "_v2")                                                   \
     X(cuMemHostAlloc, (void **, size_t, unsigned), "")                                             \
     X(cuMemFreeHost, (void *), "")                                                                 \
     X(cuMemPoolCreate, (void **, const tdi_cu_pool_props *), "")                                   \
@@ -67,6 +69,7 @@ typedef struct tdi_cu_pool_props {
     X(cuMemsetD8Async, (void *, unsigned char, size_t, void *), "")                                \
     X(cuStreamCreate, (void **, unsigned), "")                                                     \
     X(cuStreamDestroy, (void *), "_v2")                                                            \
+    X(cuStreamQuery, (void *), "")                                                                 \
     X(cuStreamSynchronize, (void *), "")                                                           \
     X(cuStreamWaitEvent, (void *, void *, unsigned), "")                                           \
     X(cuEventCreate, (void **, unsigned), "")                                                      \
@@ -79,6 +82,9 @@ typedef struct tdi_cu_pool_props {
     X(cuModuleUnload, (void *), "")                                                                \
     X(cuModuleGetFunction, (void **, void *, const char *), "")                                    \
     X(cuModuleGetGlobal, (void **, size_t *, void *, const char *), "_v2")                         \
+    X(cuFuncGetAttribute, (int *, int, void *), "")                                                \
+    X(cuFuncSetAttribute, (void *, int, int), "")                                                  \
+    X(cuFuncSetCacheConfig, (void *, int), "")                                                     \
     X(cuLaunchKernel,                                                                              \
       (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,       \
        void **, void **),                                                                          \
@@ -104,6 +110,12 @@ td_status tdi_driver_status(int result, const char *call);
  * tdi_context_leave returns that failure. Pairs do not nest. */
 bool tdi_context_enter(td_device *device);
 int tdi_context_leave(int result);
+
+/* Leaves the device's primary context current on this thread, for other libraries to use, until it
+ * is popped. On the CPU these do nothing, and the context is NULL. */
+td_status tdi_context_push(td_device *device);
+td_status tdi_context_pop(td_device *device);
+td_status tdi_context_handle(td_device *device, void **out);
 
 /* Calls a driver function in the device's context, and gives the driver's result. */
 #define TDI_CUDA_RESULT(device, function, ...)                                                     \

@@ -7,6 +7,8 @@
 #include "device/host_pool.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static int64_t padded(int64_t bytes)
 {
@@ -46,6 +48,12 @@ static td_status gpu_alloc(td_stream *stream, size_t bytes, void **out)
     return TDI_CUDA(gpu, cuMemAllocFromPoolAsync, out, bytes, gpu->pool, stream->handle);
 }
 
+static td_status out_of_memory(const td_device *device, int64_t bytes)
+{
+    return tdi_fail(TD_NO_MEMORY, "%s is out of memory: %" PRId64 " bytes were asked for",
+                    device->alias, bytes);
+}
+
 td_status tdi_alloc(td_stream *stream, int64_t bytes, void **out)
 {
     td_device *device = stream->device;
@@ -64,8 +72,7 @@ td_status tdi_alloc(td_stream *stream, int64_t bytes, void **out)
         }
     }
     if (status == TD_NO_MEMORY) {
-        return tdi_fail(status, "%s is out of memory: %" PRId64 " bytes were asked for",
-                        device->alias, bytes);
+        return out_of_memory(device, bytes);
     }
     TDI_TRY(status);
     device->pool_used += padded(bytes);
@@ -88,6 +95,47 @@ void tdi_free(td_stream *stream, void *data, int64_t bytes)
     }
 }
 
+static td_status try_unpooled(td_device *device, size_t bytes, void **out)
+{
+    const size_t cuda_alignment = 256;
+    if (tdi_is_gpu(device)) {
+        return TDI_CUDA(device, cuMemAlloc, out, bytes);
+    }
+    return posix_memalign(out, cuda_alignment, bytes) == 0 ? TD_OK : TD_NO_MEMORY;
+}
+
+td_status tdi_unpooled_alloc(td_device *device, int64_t bytes, void **out)
+{
+    td_status status = TD_NO_MEMORY;
+    if (bytes <= device->memory) {
+        status = try_unpooled(device, (size_t)padded(bytes), out);
+        if (status == TD_NO_MEMORY && td_pool_trim(device) == TD_OK) {
+            status = try_unpooled(device, (size_t)padded(bytes), out);
+        }
+    }
+    return status == TD_NO_MEMORY ? out_of_memory(device, bytes) : status;
+}
+
+void tdi_unpooled_free(td_device *device, void *data)
+{
+    if (tdi_is_gpu(device)) {
+        TDI_CUDA_RESULT(device, cuMemFree, data);
+    } else {
+        free(data);
+    }
+}
+
+td_status tdi_free_memory(td_device *device, int64_t *out)
+{
+    size_t spare = (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t total = 0;
+    if (tdi_is_gpu(device)) {
+        TDI_TRY(TDI_CUDA(device, cuMemGetInfo, &spare, &total));
+    }
+    *out = (int64_t)spare;
+    return TD_OK;
+}
+
 td_status tdi_pinned_alloc(int64_t bytes, void **out)
 {
     td_device *gpu = NULL;
@@ -106,7 +154,7 @@ void tdi_pinned_free(void *data)
 td_status tdi_copy_bytes(td_stream *stream, void *dst, const void *src, int64_t bytes)
 {
     if (!tdi_is_gpu(stream->device)) {
-        memcpy(dst, src, (size_t)bytes);
+        memmove(dst, src, (size_t)bytes);
         return TD_OK;
     }
     return TDI_CUDA(stream->device, cuMemcpyAsync, dst, src, (size_t)bytes, stream->handle);

@@ -11,6 +11,14 @@ td_status tdi_alloc(td_stream *stream, int64_t bytes, void **out);
 /* Returns it after the work queued so far on `stream`, which must follow every use. */
 void tdi_free(td_stream *stream, void *data, int64_t bytes);
 
+/* Memory from outside the pool, which any stream may use at once. Freeing it waits for the device.
+ */
+td_status tdi_unpooled_alloc(td_device *device, int64_t bytes, void **out);
+void tdi_unpooled_free(td_device *device, void *data);
+
+/* The bytes of the device's memory that no process holds. */
+td_status tdi_free_memory(td_device *device, int64_t *out);
+
 /* Page-locked host memory. A GPU must be usable, and no work pending when it is freed. */
 td_status tdi_pinned_alloc(int64_t bytes, void **out);
 void tdi_pinned_free(void *data);

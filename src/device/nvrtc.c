@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     MAX_WHEEL_FOLDERS = 16,
@@ -33,6 +34,33 @@ td_status tdi_add_wheel_folder(const char *folder)
     return status;
 }
 
+static const char *toolkit_folder(void)
+{
+    const char *toolkit = getenv("CUDA_HOME");
+    return toolkit != NULL ? toolkit : "/usr/local/cuda";
+}
+
+static bool try_headers(const char *parent, const char *child, tdi_nvrtc_api *api)
+{
+    char path[sizeof api->headers + 16];
+    snprintf(path, sizeof path, "%s/%s/cuda_fp16.h", parent, child);
+    if (access(path, R_OK) != 0) {
+        return false;
+    }
+    snprintf(api->headers, sizeof api->headers, "%s/%s", parent, child);
+    return true;
+}
+
+/* Those that were installed with this NVRTC come first, since they are of its version. */
+static bool find_headers(void *library, tdi_nvrtc_api *api)
+{
+    char origin[PATH_MAX] = "";
+    dlinfo(library, RTLD_DI_ORIGIN, origin);
+    return try_headers(origin, "../include", api) ||
+           try_headers(origin, "../../cuda_runtime/include", api) ||
+           try_headers(toolkit_folder(), "include", api);
+}
+
 /* `folder` ends in a slash, or is empty to use the loader's own search. */
 static bool open_in(const char *folder, int major)
 {
@@ -53,6 +81,7 @@ static bool open_in(const char *folder, int major)
     /* NVRTC asks for this by name when it compiles, and a wheel's folder is on no search path. */
     snprintf(path, sizeof path, "%slibnvrtc-builtins.so.%d.%d", folder, api.major, api.minor);
     dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    find_headers(library, &api);
     tdi_nvrtc = api;
     return true;
 }
@@ -67,8 +96,7 @@ static bool open_major(int major)
             return true;
         }
     }
-    const char *toolkit = getenv("CUDA_HOME");
-    snprintf(folder, sizeof folder, "%s/lib64/", toolkit != NULL ? toolkit : "/usr/local/cuda");
+    snprintf(folder, sizeof folder, "%s/lib64/", toolkit_folder());
     return open_in("", major) || open_in(folder, major);
 }
 

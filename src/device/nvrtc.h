@@ -4,6 +4,8 @@
 
 #include "device/symbols.h"
 
+#include <limits.h>
+
 typedef struct tdi_nvrtc_program *tdi_nvrtc_program;
 
 /* X(name, parameters). Each returns 0 for success. */
@@ -14,6 +16,8 @@ typedef struct tdi_nvrtc_program *tdi_nvrtc_program;
     X(nvrtcCreateProgram, (tdi_nvrtc_program *, const char *, const char *, int,                   \
                            const char *const *, const char *const *))                              \
     X(nvrtcDestroyProgram, (tdi_nvrtc_program *))                                                  \
+    X(nvrtcAddNameExpression, (tdi_nvrtc_program, const char *))                                   \
+    X(nvrtcGetLoweredName, (tdi_nvrtc_program, const char *, const char **))                       \
     X(nvrtcCompileProgram, (tdi_nvrtc_program, int, const char *const *))                          \
     X(nvrtcGetProgramLogSize, (tdi_nvrtc_program, size_t *))                                       \
     X(nvrtcGetProgramLog, (tdi_nvrtc_program, char *))                                             \
@@ -33,6 +37,7 @@ typedef struct tdi_nvrtc_api {
     int minor;
     int archs[TDI_MAX_ARCHS]; /* ascending */
     int arch_count;
+    char headers[PATH_MAX + 64]; /* the folder of cuda_fp16.h and its kin, or "" */
 } tdi_nvrtc_api;
 
 /* Filled in once any GPU is usable. */

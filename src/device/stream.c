@@ -30,13 +30,18 @@ td_status td_stream_new(td_device *device, td_stream **out)
 {
     TDI_REQUIRE(device);
     TDI_REQUIRE(out);
+    return tdi_stream_new(device, false, out);
+}
+
+td_status tdi_stream_new(td_device *device, bool blocking, td_stream **out)
+{
     td_stream *stream = allocate_stream(device);
     if (stream == NULL) {
         return tdi_no_memory();
     }
     if (tdi_is_gpu(device)) {
-        const td_status status =
-            TDI_CUDA(device, cuStreamCreate, &stream->handle, TDI_CU_STREAM_NON_BLOCKING);
+        const td_status status = TDI_CUDA(device, cuStreamCreate, &stream->handle,
+                                          blocking ? 0 : TDI_CU_STREAM_NON_BLOCKING);
         if (status != TD_OK) {
             free(stream);
             return status;
@@ -129,6 +134,15 @@ td_status td_stream_synchronize(td_stream *stream)
         tdi_retire_all_finished();
     }
     return TD_OK;
+}
+
+td_status tdi_stream_query(td_stream *stream, bool *done)
+{
+    const int result = tdi_is_gpu(stream->device)
+                           ? TDI_CUDA_RESULT(stream->device, cuStreamQuery, stream->handle)
+                           : 0;
+    *done = result == 0;
+    return tdi_driver_status(result == TDI_CU_NOT_READY ? 0 : result, "cuStreamQuery");
 }
 
 static td_status wait_by_marker(td_stream *stream, td_stream *other)

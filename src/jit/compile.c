@@ -25,33 +25,65 @@ static target choose_target(int arch)
     return chosen;
 }
 
-static td_status report_failure(tdi_nvrtc_program program, int result, const char *name)
+static void append_log(tdi_nvrtc_program program, tdi_text *out)
 {
     size_t size = 0;
-    char *log = NULL;
-    if (program != NULL && tdi_nvrtc.nvrtcGetProgramLogSize(program, &size) == 0) {
-        log = calloc(size + 1, 1);
+    if (program == NULL || tdi_nvrtc.nvrtcGetProgramLogSize(program, &size) != 0) {
+        return;
     }
-    if (log != NULL) {
-        tdi_nvrtc.nvrtcGetProgramLog(program, log);
+    char *log = calloc(size + 1, 1);
+    if (log == NULL) {
+        out->failed = true;
+        return;
     }
-    tdi_set_message("%s did not compile (%s):\n%s", name, tdi_nvrtc.nvrtcGetErrorString(result),
-                    log != NULL ? log : "");
+    tdi_nvrtc.nvrtcGetProgramLog(program, log);
+    tdi_text_append(out, "%s", log);
     free(log);
+}
+
+static td_status report_failure(tdi_nvrtc_program program, int result, const tdi_source *source)
+{
+    tdi_text log = {0};
+    append_log(program, &log);
+    tdi_set_message("%s did not compile (%s):\n%s", source->main.name,
+                    tdi_nvrtc.nvrtcGetErrorString(result), log.data != NULL ? log.data : "");
+    tdi_text_discard(&log);
+    if (source->error_log != NULL) {
+        append_log(program, source->error_log);
+    }
     return TD_COMPILE_FAILED;
 }
 
-static td_status take_image(tdi_nvrtc_program program, bool is_cubin, tdi_blob *out)
+/* The result is the image, its notes, and the image's size. */
+static td_status take_image(tdi_nvrtc_program program, const tdi_source *source, bool is_cubin,
+                            tdi_blob *out)
 {
+    tdi_text notes = {0};
+    append_log(program, &notes);
+    tdi_text_append(&notes, "%c", '\0');
+    for (int i = 0; i < source->expression_count; i++) {
+        const char *symbol = "";
+        tdi_nvrtc.nvrtcGetLoweredName(program, source->expressions[i], &symbol);
+        tdi_text_append(&notes, "%s%c", symbol, '\0');
+    }
     size_t size = 0;
     (is_cubin ? tdi_nvrtc.nvrtcGetCUBINSize : tdi_nvrtc.nvrtcGetPTXSize)(program, &size);
-    char *data = malloc(size + 1);
-    if (data == NULL) {
-        return tdi_no_memory();
+    char *data = notes.failed ? NULL : malloc(size + notes.length + sizeof size);
+    if (data != NULL) {
+        (is_cubin ? tdi_nvrtc.nvrtcGetCUBIN : tdi_nvrtc.nvrtcGetPTX)(program, data);
+        memcpy(data + size, notes.data, notes.length);
+        memcpy(data + size + notes.length, &size, sizeof size);
+        *out = (tdi_blob){data, size + notes.length + sizeof size};
     }
-    (is_cubin ? tdi_nvrtc.nvrtcGetCUBIN : tdi_nvrtc.nvrtcGetPTX)(program, data);
-    *out = (tdi_blob){data, size};
-    return TD_OK;
+    tdi_text_discard(&notes);
+    return data != NULL ? TD_OK : tdi_no_memory();
+}
+
+const char *tdi_image_notes(const tdi_blob *image)
+{
+    size_t size = 0;
+    memcpy(&size, image->data + image->size - sizeof size, sizeof size);
+    return image->data + size;
 }
 
 static td_status run_nvrtc(tdi_arena *arena, const tdi_source *source, const target *chosen,
@@ -82,11 +114,14 @@ static td_status run_nvrtc(tdi_arena *arena, const tdi_source *source, const tar
     tdi_nvrtc_program program = NULL;
     int result = tdi_nvrtc.nvrtcCreateProgram(&program, source->main.text, source->main.name,
                                               source->header_count, texts, names);
+    for (int i = 0; result == 0 && i < source->expression_count; i++) {
+        result = tdi_nvrtc.nvrtcAddNameExpression(program, source->expressions[i]);
+    }
     if (result == 0) {
         result = tdi_nvrtc.nvrtcCompileProgram(program, count, options);
     }
-    const td_status status = result == 0 ? take_image(program, chosen->is_cubin, out)
-                                         : report_failure(program, result, source->main.name);
+    const td_status status = result == 0 ? take_image(program, source, chosen->is_cubin, out)
+                                         : report_failure(program, result, source);
     if (program != NULL) {
         tdi_nvrtc.nvrtcDestroyProgram(&program);
     }
@@ -99,13 +134,17 @@ td_status tdi_compile_for_gpu(const tdi_source *source, int arch, tdi_blob *out)
     const int version[] = {tdi_nvrtc.major, tdi_nvrtc.minor};
     tdi_hash key = tdi_hash_string(TDI_HASH_START, chosen.option);
     key = tdi_source_hash(tdi_hash_bytes(key, version, sizeof version), source);
-    if (tdi_cache_read(key, out)) {
+    key = tdi_hash_bytes(key, &source->included_files, sizeof source->included_files);
+    for (int i = 0; i < source->expression_count; i++) {
+        key = tdi_hash_string(key, source->expressions[i]);
+    }
+    if (!source->skips_cache && tdi_cache_read(key, out)) {
         return TD_OK;
     }
     tdi_arena arena = {0};
     const td_status status = run_nvrtc(&arena, source, &chosen, out);
     tdi_arena_free(&arena);
-    if (status == TD_OK) {
+    if (status == TD_OK && !source->skips_cache) {
         tdi_cache_write(key, out);
     }
     return status;

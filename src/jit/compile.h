@@ -9,4 +9,8 @@
  * NVRTC must be open. The caller frees `out->data`. */
 td_status tdi_compile_for_gpu(const tdi_source *source, int arch, tdi_blob *out);
 
+/* What comes with such an image: the compiler's warnings, and then the symbol for each of the
+ * source's expressions. Each ends with a zero. */
+const char *tdi_image_notes(const tdi_blob *image);
+
 #endif

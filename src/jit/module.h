@@ -3,6 +3,7 @@
 #define TDI_JIT_MODULE_H
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "treadle/device.h"
 
 typedef struct tdi_file {
@@ -17,6 +18,12 @@ typedef struct tdi_source {
     const char *const *options; /* NVRTC's */
     int option_count;
     bool builds_quickly; /* on the CPU, a short build matters more than fast code */
+    bool skips_cache;
+    tdi_text *error_log; /* unless NULL, gets all that a compiler that fails has printed */
+    /* For a GPU: names of kernels, whose symbols are wanted. */
+    const char *const *expressions;
+    int expression_count;
+    tdi_hash included_files; /* for a GPU: stands in the cache key for the files read from disk */
 } tdi_source;
 
 typedef struct tdi_launch_shape {

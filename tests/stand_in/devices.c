@@ -1,6 +1,8 @@
 /* The stand-in driver's devices, contexts and modules. */
 #include "internal.h"
 
+#include "treadle/module.h"
+
 #include <stdio.h>
 
 enum {
@@ -151,6 +153,28 @@ int cuModuleGetGlobal(void **address, size_t *size, void *module, const char *na
 {
     (void)address, (void)size, (void)module, (void)name;
     return NOT_FOUND;
+}
+
+/* Every function has the default limits, and they cannot be changed. */
+int cuFuncGetAttribute(int *value, int attribute, void *function)
+{
+    REQUIRE_CONTEXT();
+    *value = attribute == TD_KERNEL_MAX_THREADS                ? 1024
+             : attribute == TD_KERNEL_MAX_DYNAMIC_SHARED_BYTES ? 48 << 10
+                                                               : 0;
+    return function == &contexts[current_gpu()] ? 0 : INVALID_HANDLE;
+}
+
+int cuFuncSetAttribute(void *function, int attribute, int value)
+{
+    (void)function, (void)attribute, (void)value;
+    return INVALID_VALUE;
+}
+
+int cuFuncSetCacheConfig(void *function, int config)
+{
+    REQUIRE_CONTEXT();
+    return function == &contexts[current_gpu()] && config >= 0 && config <= 3 ? 0 : INVALID_VALUE;
 }
 
 int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

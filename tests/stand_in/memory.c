@@ -78,6 +78,14 @@ int cuMemAlloc(void **out, size_t bytes)
     return allocate(out, bytes, current_gpu(), (work){0});
 }
 
+int cuMemGetInfo(size_t *spare, size_t *total)
+{
+    REQUIRE_CONTEXT();
+    *total = (size_t)memory_per_gpu();
+    *spare = *total - bytes_in_use[current_gpu()];
+    return 0;
+}
+
 int cuMemHostAlloc(void **out, size_t bytes, unsigned flags)
 {
     REQUIRE_CONTEXT();

@@ -64,6 +64,19 @@ int nvrtcDestroyProgram(tdi_nvrtc_program *program)
     return 0;
 }
 
+/* It reads no source, so it knows no names. */
+int nvrtcAddNameExpression(tdi_nvrtc_program program, const char *expression)
+{
+    (void)program, (void)expression;
+    return COMPILATION_FAILED;
+}
+
+int nvrtcGetLoweredName(tdi_nvrtc_program program, const char *expression, const char **symbol)
+{
+    (void)program, (void)expression, (void)symbol;
+    return COMPILATION_FAILED;
+}
+
 int nvrtcCompileProgram(tdi_nvrtc_program program, int option_count, const char *const *options)
 {
     static const char prefix[] = "--gpu-architecture=";

@@ -24,6 +24,7 @@ typedef struct stand_in_state {
     int streams;
     int events;
     int launches;
+    int stream_flags; /* of the latest new stream */
     int races; /* copies, fills and frees that did not follow the previous use of their memory */
     char image[64]; /* the start of the latest module; the stand-in NVRTC writes its target there */
     /* Whether later work on a stream follows all that `other` holds. NULL is GPU 0's default. */

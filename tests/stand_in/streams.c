@@ -60,11 +60,12 @@ bool stream_follows(void *stream, void *other)
 int cuStreamCreate(void **stream, unsigned flags)
 {
     REQUIRE_CONTEXT();
-    for (int i = MAX_GPUS; i < MAX_STREAMS && flags == TDI_CU_STREAM_NON_BLOCKING; i++) {
+    for (int i = MAX_GPUS; i < MAX_STREAMS && flags <= TDI_CU_STREAM_NON_BLOCKING; i++) {
         if (!queues[i].in_use) {
             queues[i].in_use = true;
             queues[i].gpu = current_gpu();
             stand_in.streams++;
+            stand_in.stream_flags = (int)flags;
             *stream = &queues[i];
             return 0;
         }
@@ -78,6 +79,14 @@ int cuStreamDestroy(void *stream)
     ((queue *)stream)->in_use = false;
     stand_in.streams--;
     return 0;
+}
+
+int cuStreamQuery(void *stream)
+{
+    REQUIRE_CONTEXT();
+    const queue *target = find_queue(stream, current_gpu());
+    const int index = (int)(target - queues);
+    return host.ended[index] < target->clock.ended[index] ? TDI_CU_NOT_READY : 0;
 }
 
 int cuStreamSynchronize(void *stream)

@@ -57,6 +57,7 @@ typedef struct tdi_run {
 typedef struct tdi_parameter_layout {
     unsigned size;
     unsigned alignment;
+    unsigned is_enum;
 } tdi_parameter_layout;
 
 typedef struct tdi_emulated_kernel {

@@ -220,7 +220,7 @@ static td_status build_and_store(build *b, tdi_hash key, tdi_blob *out)
     TDI_TRY(tdi_host_options_read(b->source, &b->options));
     TDI_TRY(preprocess(b));
     /* Files on disk may change, so such a source is known only by what it expands to. */
-    if (reads_other_files(b)) {
+    if (!b->source->skips_cache && reads_other_files(b)) {
         key = hash_tokens(key, &b->tokens);
         if (tdi_cache_read(key, out)) {
             return TD_OK;
@@ -228,7 +228,9 @@ static td_status build_and_store(build *b, tdi_hash key, tdi_blob *out)
     }
     TDI_TRY(compile(b));
     TDI_TRY(join_result(b, out));
-    tdi_cache_write(key, out);
+    if (!b->source->skips_cache) {
+        tdi_cache_write(key, out);
+    }
     return TD_OK;
 }
 
@@ -251,11 +253,14 @@ td_status tdi_compile_for_cpu(const tdi_source *source, const tdi_path *folder, 
 {
     tdi_hash key = 0;
     TDI_TRY(make_key(source, &key));
-    if (tdi_cache_read(key, out)) {
+    if (!source->skips_cache && tdi_cache_read(key, out)) {
         return TD_OK;
     }
     build b = {.source = source, .folder = folder};
     const td_status status = build_and_store(&b, key, out);
+    if (status == TD_COMPILE_FAILED && source->error_log != NULL && b.warnings.length > 0) {
+        tdi_text_append(source->error_log, "%s", b.warnings.data);
+    }
     tdi_host_options_free(&b.options);
     free(b.preprocessed.data);
     free(b.tokens.items);

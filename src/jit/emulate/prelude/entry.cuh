@@ -115,7 +115,7 @@ struct kernel_entry<void(Parameters...), kernel, order, bound> {
     static_assert((sizeof(Parameters) + ... + 0) <= 32764, "the parameters exceed 32764 bytes");
     static constexpr int count = sizeof...(Parameters);
     static constexpr tdi_parameter_layout layouts[count + 1] = {
-        {sizeof(Parameters), alignof(Parameters)}...};
+        {sizeof(Parameters), alignof(Parameters), __is_enum(Parameters)}...};
 
     template <int... index>
     __attribute__((flatten)) static void unpack(tdi_run *run, indices<index...>)
