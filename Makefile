@@ -7,7 +7,7 @@ BIN := $(abspath $(VENV))/bin
 RUN := PYTHONPATH=$(CURDIR)/python $(BIN)/python
 CONFIGURE := $(BIN)/cmake -S . -G Ninja -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja -DTREADLE_TESTS=ON
 CTEST := $(BIN)/ctest --output-on-failure --no-tests=error --parallel 2 --test-dir
-C_FILES = $(shell find include src python/ext tests examples -regex '.*\.\(c\|h\|cu\|cuh\|cc\|hpp\)')
+C_FILES = $(shell find include src python tests examples -regex '.*\.\(c\|h\|cu\|cuh\|cc\|hpp\)')
 
 needs = $(addprefix $(VENV)/.has-,$(1))
 
