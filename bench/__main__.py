@@ -8,7 +8,7 @@ from pathlib import Path
 
 import treadle as td
 
-from . import chart, overheads, peers, report
+from . import chart, overheads, peers, raw_kernels, report
 from .inputs import batch_of
 from .measure import Result, batch_lengths, measure_batch
 from .rows import ROWS
@@ -19,7 +19,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     add = parser.add_argument
     add("--device", nargs="+", help="cpu, cuda:N or both (default: the current device)")
-    add("--rows", default="", help="a regular expression for row names, 'tiny' and 'import'")
+    add("--rows", default="", help="a regular expression for row names, 'tiny', 'import', 'raw'")
     add("--peers", nargs="*", choices=peers.PEERS, default=peers.PEERS, help="(default: all)")
     add("--out", type=Path, default=Path("build/bench"), help="(default: %(default)s)")
     add("--quick", action="store_true", help="three rounds, not five; no batches on the CPU")
@@ -45,6 +45,8 @@ def main() -> int:
                 results += measure_batch(row, batch, rivals, clock, rounds)
     fixed = overheads.tiny_calls(rounds) if wanted("tiny") else {}
     fixed |= overheads.startup(3) if wanted("import") else {}
+    for device in hardware if wanted("raw") else ():
+        fixed |= raw_kernels.costs(device, rounds)
     if not results and not fixed:
         sys.exit(f"No row matches {arguments.rows!r}. Rows: {'; '.join(row.name for row in ROWS)}")
 

@@ -40,25 +40,23 @@ static const char *toolkit_folder(void)
     return toolkit != NULL ? toolkit : "/usr/local/cuda";
 }
 
-static bool try_headers(const char *parent, const char *child, tdi_nvrtc_api *api)
+static void try_headers(const char *parent, const char *child, tdi_nvrtc_api *api)
 {
-    char path[sizeof api->headers + 16];
+    char path[sizeof *api->header_folders + 16];
     snprintf(path, sizeof path, "%s/%s/cuda_fp16.h", parent, child);
-    if (access(path, R_OK) != 0) {
-        return false;
+    if (access(path, R_OK) == 0) {
+        snprintf(api->header_folders[api->header_folder_count++], sizeof *api->header_folders,
+                 "%s/%s", parent, child);
     }
-    snprintf(api->headers, sizeof api->headers, "%s/%s", parent, child);
-    return true;
 }
 
-/* Those that were installed with this NVRTC come first, since they are of its version. */
-static bool find_headers(void *library, tdi_nvrtc_api *api)
+static void find_headers(void *library, tdi_nvrtc_api *api)
 {
     char origin[PATH_MAX] = "";
     dlinfo(library, RTLD_DI_ORIGIN, origin);
-    return try_headers(origin, "../include", api) ||
-           try_headers(origin, "../../cuda_runtime/include", api) ||
-           try_headers(toolkit_folder(), "include", api);
+    try_headers(origin, "../include", api);
+    try_headers(origin, "../../cuda_runtime/include", api);
+    try_headers(toolkit_folder(), "include", api);
 }
 
 /* `folder` ends in a slash, or is empty to use the loader's own search. */

@@ -27,7 +27,8 @@ typedef struct tdi_nvrtc_program *tdi_nvrtc_program;
     X(nvrtcGetPTX, (tdi_nvrtc_program, char *))
 
 enum {
-    TDI_MAX_ARCHS = 64
+    TDI_MAX_ARCHS = 64,
+    TDI_MAX_HEADER_FOLDERS = 3
 };
 
 typedef struct tdi_nvrtc_api {
@@ -37,7 +38,9 @@ typedef struct tdi_nvrtc_api {
     int minor;
     int archs[TDI_MAX_ARCHS]; /* ascending */
     int arch_count;
-    char headers[PATH_MAX + 64]; /* the folder of cuda_fp16.h and its kin, or "" */
+    /* Where cuda_fp16.h and its kin are: beside this NVRTC first, and then in the toolkit. */
+    char header_folders[TDI_MAX_HEADER_FOLDERS][PATH_MAX + 64];
+    int header_folder_count;
 } tdi_nvrtc_api;
 
 /* Filled in once any GPU is usable. */

@@ -80,6 +80,17 @@ static const char *value_of(const char *option, const char *name)
     return strncmp(option, name, strlen(name)) == 0 ? option + strlen(name) : NULL;
 }
 
+/* NVIDIA's own headers are many, and change only with NVRTC. */
+static bool is_nvidias(const char *folder)
+{
+    for (int i = 0; i < tdi_nvrtc.header_folder_count; i++) {
+        if (value_of(folder, tdi_nvrtc.header_folders[i]) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool visit_name(search *s, const char *includer, const char *name, int length)
 {
     char path[PATH_MAX];
@@ -89,9 +100,7 @@ static bool visit_name(search *s, const char *includer, const char *name, int le
     bool is_known = visit_file(s, path);
     for (int i = 0; is_known && i < s->option_count; i++) {
         const char *folder = value_of(s->options[i], TDI_INCLUDE_OPTION);
-        /* NVIDIA's own headers are many, and change only with NVRTC. */
-        if (folder != NULL &&
-            (!*tdi_nvrtc.headers || value_of(folder, tdi_nvrtc.headers) == NULL)) {
+        if (folder != NULL && !is_nvidias(folder)) {
             snprintf(path, sizeof path, "%s/%.*s", folder, length, name);
             is_known = visit_file(s, path);
         }
@@ -125,15 +134,14 @@ static bool visit_text(search *s, const char *path, const char *text)
     return true;
 }
 
-bool tdi_includes_hash(const tdi_file *main, const char *const *options, int option_count,
-                       tdi_hash *out)
+bool tdi_includes_hash(const tdi_source *source, tdi_hash *out)
 {
-    search s = {.options = options, .option_count = option_count, .hash = TDI_HASH_START};
-    bool is_known = visit_text(&s, main->name, main->text);
-    for (int i = 0; is_known && i < option_count; i++) {
-        const char *name = value_of(options[i], TDI_PRE_INCLUDE_OPTION);
-        is_known = name == NULL ||
-                   (visit_file(&s, name) && visit_name(&s, main->name, name, (int)strlen(name)));
+    search s = {
+        .options = source->options, .option_count = source->option_count, .hash = TDI_HASH_START};
+    bool is_known = visit_text(&s, source->main.name, source->main.text);
+    for (int i = 0; is_known && i < s.option_count; i++) {
+        const char *name = value_of(s.options[i], TDI_PRE_INCLUDE_OPTION);
+        is_known = name == NULL || visit_name(&s, "", name, (int)strlen(name));
     }
     *out = s.hash;
     return is_known;

@@ -111,7 +111,7 @@ static bool is_name(const char *name)
 static td_status require_same_includes(const tdi_source *source, const char *name)
 {
     tdi_hash now = 0;
-    tdi_includes_hash(&source->main, source->options, source->option_count, &now);
+    tdi_includes_hash(source, &now);
     if (now != source->included_files) {
         return tdi_fail(TD_INVALID, "%s: an included file has changed; compile the module again",
                         name);

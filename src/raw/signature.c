@@ -343,7 +343,7 @@ static bool read_parameters(parser *p, tdi_arena *arena, td_parameter *parameter
     }
     for (int i = 0; i < count; i++) {
         type *found = tdi_arena_alloc(arena, 1, sizeof *found);
-        if (found == NULL || !read_type(p, found)) {
+        if (found == NULL || *p->next == 'v' || !read_type(p, found)) {
             return false;
         }
         parameters[i] = found->facts;

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 enum {
-    MAX_OWN_OPTIONS = 4
+    MAX_OWN_OPTIONS = 1 + 2 * TDI_MAX_HEADER_FOLDERS
 };
 
 /* The names by which sources include the embedded files. */
@@ -93,7 +93,7 @@ static td_status add_headers(bool is_gpu, tdi_arena *arena, tdi_source *out)
     for (size_t i = 0; is_gpu && i < TDI_COUNT_OF(empty_headers); i++) {
         headers[out->header_count++] = (tdi_file){empty_headers[i], ""};
     }
-    for (size_t i = 0; is_gpu && *tdi_nvrtc.headers && i < TDI_COUNT_OF(wrapped_headers); i++) {
+    for (size_t i = 0; is_gpu && i < TDI_COUNT_OF(wrapped_headers); i++) {
         headers[out->header_count++] = wrapped_headers[i];
     }
     out->headers = headers;
@@ -104,13 +104,10 @@ static td_status add_gpu_options(tdi_arena *arena, const char **options, int *co
 {
     /* nvcc accepts functions with no execution space, so long as kernels do not call them. */
     options[(*count)++] = "--device-as-default-execution-space";
-    if (tdi_nvrtc.headers[0] == '\0') {
-        return TD_OK;
-    }
-    static const char *const folders[] = {"", "/cccl"};
-    for (size_t i = 0; i < TDI_COUNT_OF(folders); i++) {
+    for (int i = 0; i < 2 * tdi_nvrtc.header_folder_count; i++) {
         const char *option =
-            tdi_keep_format(arena, TDI_INCLUDE_OPTION "%s%s", tdi_nvrtc.headers, folders[i]);
+            tdi_keep_format(arena, TDI_INCLUDE_OPTION "%s%s", tdi_nvrtc.header_folders[i / 2],
+                            i % 2 == 0 ? "" : "/cccl");
         if (option == NULL) {
             return tdi_no_memory();
         }
@@ -141,8 +138,7 @@ td_status tdi_source_prepare(td_device *device, const char *text, const td_compi
     TDI_TRY(tdi_flags_translate(options->flags, options->flag_count, arena, translated,
                                 &out->option_count));
     if (is_gpu) {
-        out->skips_cache |=
-            !tdi_includes_hash(&out->main, translated, out->option_count, &out->included_files);
+        out->skips_cache |= !tdi_includes_hash(out, &out->included_files);
         TDI_TRY(add_gpu_options(arena, translated, &out->option_count));
     }
     return add_headers(is_gpu, arena, out);

@@ -19,8 +19,7 @@ td_status tdi_flags_translate(const char *const *flags, int count, tdi_arena *ar
 
 /* includes.c: hashes every file on disk that the text and options could include. False if those
  * cannot be known, as when a macro names one. */
-bool tdi_includes_hash(const tdi_file *main, const char *const *options, int option_count,
-                       tdi_hash *out);
+bool tdi_includes_hash(const tdi_source *source, tdi_hash *out);
 
 /* The formatted text in `arena`, or NULL if memory ran out. */
 const char *tdi_keep_format(tdi_arena *arena, const char *format, ...) TDI_PRINTF(2);

@@ -1,6 +1,9 @@
 /* What nvcc gives every source and NVRTC does not, and the templates that spell a kernel's type. */
 #pragma once
 
+/* NVIDIA's C++ headers define some of the macros below again, in other words. */
+#pragma nv_diag_suppress 47
+
 typedef signed char int8_t;
 typedef unsigned char uint8_t;
 typedef short int16_t;
@@ -56,10 +59,10 @@ typedef unsigned long ulong;
 #define INT64_C(number) number##L
 #define UINT64_C(number) number##UL
 
-#define INFINITY (__builtin_huge_valf())
-#define NAN (__builtin_nanf(""))
-#define HUGE_VAL (__builtin_huge_val())
-#define HUGE_VALF (__builtin_huge_valf())
+#define INFINITY (1.0F / 0.0F)
+#define NAN (0.0F / 0.0F)
+#define HUGE_VAL (1.0 / 0.0)
+#define HUGE_VALF INFINITY
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074
 #define M_LOG10E 0.43429448190325182765

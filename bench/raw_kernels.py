@@ -1,0 +1,103 @@
+"""Raw CUDA C: compiling, the cache, a launch from Python, and a loop on the CPU."""
+
+import ctypes
+import importlib.util
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import treadle as td
+from treadle.cuda.compiler import SourceModule
+
+from .timing import Call, HostClock, medians
+
+KERNEL = """extern "C" __global__ void scale(float *x, float a, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) x[i] = a * x[i] + 1;
+}
+"""
+LOOP = "void scale(float *x, float a, int n) { for (int i = 0; i < n; i++) x[i] = a * x[i] + 1; }"
+LOOP_ELEMENTS = 1 << 22
+LAUNCHES_PER_SAMPLE = 500
+
+
+class LaunchClock:
+    """The host's time, over fewer launches than would fill the driver's queue."""
+
+    def sample(self, call: Call) -> float:
+        return statistics.median(self._burst(call) for _ in range(9))
+
+    @staticmethod
+    def _burst(call: Call) -> float:
+        td.synchronize_device()
+        start = time.perf_counter()
+        for _ in range(LAUNCHES_PER_SAMPLE):
+            call()
+        return (time.perf_counter() - start) / LAUNCHES_PER_SAMPLE * 1e6
+
+
+def compiling(device: td.Device, folder: Path, rounds: int) -> dict[str, float]:
+    SourceModule(KERNEL)
+    calls: dict[str, Call] = {
+        "compile a small kernel": lambda: SourceModule(KERNEL, cache_dir=False).get_function(
+            "scale"
+        ),
+        "the same from the cache": lambda: SourceModule(KERNEL).get_function("scale"),
+    }
+    nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+    if nvcc and device.is_cuda:
+        (folder / "kernel.cu").write_text(KERNEL)
+        command = [nvcc, "--cubin", f"-arch=sm_{device.arch}", "kernel.cu"]
+        calls["the same in nvcc"] = lambda: subprocess.run(command, cwd=folder, check=True)
+    return medians(HostClock(), calls, rounds)
+
+
+def launching(device: td.Device, rounds: int) -> dict[str, float]:
+    scale = SourceModule(KERNEL).get_function("scale").prepare("Pfi")
+    x, a, n = td.zeros(32), np.float32(0.5), np.int32(32)
+    calls: dict[str, Call] = {
+        "launch, NumPy scalars": lambda: scale(x, a, n, block=(32, 1, 1), grid=(1, 1)),
+        "launch, Python numbers": lambda: scale(x, 0.5, 32, block=(32, 1, 1), grid=(1, 1)),
+        "launch, prepared": lambda: scale.prepared_call((1, 1), (32, 1, 1), x, 0.5, 32),
+    }
+    if device.is_cuda and importlib.util.find_spec("cupy"):
+        import cupy
+
+        cupy.cuda.Device(device.ordinal).use()
+        raw, y = cupy.RawKernel(KERNEL, "scale"), cupy.asarray(np.zeros(32, np.float32))
+        calls["launch, CuPy's RawKernel"] = lambda: raw((1,), (32,), (y, a, n))
+    return medians(LaunchClock(), calls, rounds)
+
+
+def looping(folder: Path, rounds: int) -> dict[str, float]:
+    """On one thread, against the same loop in C."""
+    (folder / "loop.c").write_text(LOOP)
+    command = ["cc", "-O3", "-march=native", "-shared", "-fPIC", "loop.c", "-o", "loop.so"]
+    subprocess.run(command, cwd=folder, check=True)
+    loop = ctypes.CDLL(str(folder / "loop.so")).scale
+    loop.argtypes = [ctypes.c_void_p, ctypes.c_float, ctypes.c_int]
+    scale = SourceModule(KERNEL).get_function("scale")
+    x, n = td.zeros(LOOP_ELEMENTS), LOOP_ELEMENTS
+    calls: dict[str, Call] = {
+        "kernel over 4M floats": lambda: scale(x, 0.5, n, block=(256,), grid=(n // 256,)),
+        "the same loop in C": lambda: loop(x.ptr, 0.5, n),
+    }
+    threads = td.get_num_threads()
+    td.set_num_threads(1)
+    times = medians(HostClock(), calls, rounds)
+    td.set_num_threads(threads)
+    return times
+
+
+def costs(alias: str, rounds: int) -> dict[str, float]:
+    """Microseconds."""
+    with td.ScopedDevice(alias) as device, tempfile.TemporaryDirectory() as folder:
+        times = compiling(device, Path(folder), rounds) | launching(device, rounds)
+        times |= looping(Path(folder), rounds) if device.is_cpu else {}
+    return {f"CUDA C on {alias}: {name}": value for name, value in times.items()}
