@@ -113,7 +113,8 @@ static bool read_host_array(const td_kernel *kernel, const td_parameter *paramet
 static bool read_other(PyObject *object, td_argument *out, tdpy_held *held)
 {
     static PyObject *protocol;
-    if (protocol == NULL && (protocol = PyUnicode_InternFromString("__dlpack__")) == NULL) {
+    protocol = protocol != NULL ? protocol : PyUnicode_InternFromString("__dlpack__");
+    if (protocol == NULL) {
         return false;
     }
     if (PyObject_HasAttr(object, protocol)) {

@@ -32,6 +32,7 @@ static const valued_flag valued_flags[] = {
     {"-Xlinker", "--linker-options", NULL},
     {"-Xcudafe", "--cudafe-options", NULL},
     {"-ccbin", "--compiler-bindir", NULL},
+    {"-default-stream", "--default-stream", NULL},
     {"-L", "--library-path", NULL},
 };
 

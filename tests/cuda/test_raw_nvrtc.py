@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import test_raw_compiler
+import test_raw_driver
 from raw_sources import ALGORITHMS, CPLUSPLUS, ORDINARY, SIGNATURES, STAND_IN, kernel, run_program
 
 import treadle as td
@@ -19,7 +20,7 @@ from treadle.cuda.compiler import SourceModule
 def types_match_the_cpus():
     names = {
         ALGORITHMS: ["multiply", "histogram", "saxpy"],
-        SIGNATURES: ["put_body", "put_mode", "put_complex", "put_short", "take_nothing", "many"],
+        SIGNATURES: ["put_body", "put_mode", "put_complex", "put_short", "take_const", "many"],
         ORDINARY: ["constants", "complex_functions"],
         CPLUSPLUS: ["fill<float>", "space::one", "two"],
     }
@@ -27,6 +28,7 @@ def types_match_the_cpus():
         on_gpu = kernel(name, source).parameters
         with td.ScopedDevice("cpu"):
             assert kernel(name, source).parameters == on_gpu
+    assert kernel("take_nothing", SIGNATURES).parameters == ()
     kernel("put_mode", SIGNATURES)(td.empty(1, dtype=int), 1, block=(1, 1, 1))
     with pytest.raises(cuda.LogicError, match="must be on cuda:0"):
         kernel("take_float", SIGNATURES)(td.empty(1, device="cpu"), block=(1, 1, 1))
@@ -61,6 +63,11 @@ def contexts_and_streams():
         ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(handle))
         return handle.value
 
+    test_raw_driver.test_copies_follow_the_order_of_memory()
+    test_raw_driver.test_asynchronous_copies()
+    test_raw_driver.test_bad_uses_of_memory()
+    test_raw_driver.test_events()
+
     os.environ["CUDA_DEVICE"] = "1"
     context = importlib.import_module("treadle.cuda.autoprimaryctx").context
     assert current() == context.handle
@@ -83,6 +90,7 @@ def contexts_and_streams():
     sticky_error, launches, stream_flags, races = 0, 5, 6, 7
     stream = cuda.Stream()
     assert state[stream_flags] == 0
+    state[races] = 0  # the stand-in does not know that blocking streams follow the default one
     kernel("invert")(td.empty(1, dtype="u1"), block=(1, 1, 1), stream=stream)
     assert (state[launches], state[races], stream.is_done()) == (1, 0, False)
     for code, error in [(700, cuda.LogicError), (719, cuda.LaunchError)]:

@@ -29,6 +29,7 @@ _CPU_ATTRIBUTES = {
     "MAX_PITCH": 2**31 - 1,
     "TOTAL_CONSTANT_MEMORY": 64 << 10,
     "WARP_SIZE": 32,
+    "CLOCK_RATE": 1_000_000,  # kHz: clock64 counts nanoseconds
     "COMPUTE_CAPABILITY_MAJOR": 7,
     "COMPUTE_CAPABILITY_MINOR": 5,
     "INTEGRATED": 1,

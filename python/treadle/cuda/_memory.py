@@ -38,9 +38,7 @@ def memory_of(source: Any) -> _core.Array | int:
         return _core.Array._of(source)
     address = getattr(source, "gpudata", source)
     if not hasattr(address, "__index__"):
-        raise TypeError(
-            f"a number, an array or an address is needed, got {type(source).__name__}"
-        )
+        raise TypeError(f"a number, an array or an address is needed, got {type(source).__name__}")
     return operator.index(address)
 
 
@@ -70,7 +68,7 @@ def pagelocked_empty(
     axes = as_axes(shape)
     nbytes = math.prod(axes) * np.dtype(dtype).itemsize
     memory = _core.Array._allocate(CPU, CODES[np.uint8], (nbytes,), current_ordinal() != CPU)
-    return np.frombuffer(memory, dtype).reshape(axes, order=order)
+    return np.frombuffer(memoryview(memory), dtype).reshape(axes, order=order)
 
 
 def pagelocked_zeros(

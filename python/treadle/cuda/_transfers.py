@@ -23,7 +23,7 @@ class ArgumentHandler:
     def _stage(self, ordinal: int, stream: Stream) -> _core.Array | DeviceAllocation:
         """Device memory for one launch. It has the array's type, so that the launch checks that."""
         address, nbytes = _core.host_span(self.array, self._downloads)
-        host = np.asarray(memoryview(self.array) if type(self.array) is bytes else self.array)
+        host = np.asarray(self.array)
         if host.dtype.hasobject or not host.dtype.isnative:
             raise ArgumentError(f"a kernel cannot read an array of {host.dtype}")
         memory: _core.Array | DeviceAllocation
