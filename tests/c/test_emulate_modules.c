@@ -122,7 +122,7 @@ static void test_arguments(const tdi_module *module)
     tdi_kernel kernel;
     CHECK_OK(tdi_module_kernel(module, "by_value", &kernel));
     const tdi_emulated_kernel *facts = kernel.handle;
-    const tdi_parameter_layout layouts[] = {{1, 1}, {24, 8}, {16, 16}, {4, 4}};
+    const tdi_parameter_layout layouts[] = {{1, 1, 0}, {24, 8, 0}, {16, 16, 0}, {4, 4, 0}};
     CHECK(facts->parameter_count == 4 && memcmp(facts->parameters, layouts, sizeof layouts) == 0);
     CHECK(strcmp(tdi_emulated_signature(facts), "_Z13tdi_signatureIFvc3Job4int4jEEvv") == 0);
 }

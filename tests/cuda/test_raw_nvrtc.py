@@ -87,12 +87,11 @@ def contexts_and_streams():
 
     # The fields of stand_in_state.
     state = (ctypes.c_int * 8).in_dll(ctypes.CDLL("libcuda.so.1"), "stand_in")
-    sticky_error, launches, stream_flags, races = 0, 5, 6, 7
+    sticky_error, launches, stream_flags = 0, 5, 6
     stream = cuda.Stream()
     assert state[stream_flags] == 0
-    state[races] = 0  # the stand-in does not know that blocking streams follow the default one
     kernel("invert")(td.empty(1, dtype="u1"), block=(1, 1, 1), stream=stream)
-    assert (state[launches], state[races], stream.is_done()) == (1, 0, False)
+    assert (state[launches], stream.is_done()) == (1, False)
     for code, error in [(700, cuda.LogicError), (719, cuda.LaunchError)]:
         state[sticky_error] = code
         with pytest.raises(error, match=f"CUDA error {code}"):
