@@ -54,7 +54,7 @@ def test_constructors():
         gpuarray.empty(3, object)
 
 
-@pytest.mark.parametrize("bounds", [(5,), (0,), (5, 2), (2, 5000, 3), (9, -4, -2), (0, 1, 0.125)])
+@pytest.mark.parametrize("bounds", [(5,), (0,), (5, 2), (2, 5000, 3), (9, -4, -2), (0.1, 50, 0.3)])
 @pytest.mark.parametrize("dtype", [None, np.float32])
 def test_arange(bounds, dtype):
     assert_same(gpuarray.arange(*bounds, dtype=dtype), np.arange(*bounds, dtype=dtype))

@@ -62,4 +62,6 @@ def map_kernel(
         "TILE": tile,
     }
     headers = header_files(out, *(x.stored for x in inputs), *(x.used for x in inputs))
-    return _templates.build(ordinal, name, [*headers, "map.cu"], macros).get_function(name), tile
+    # NumPy rounds a product before it adds to it.
+    module = _templates.build(ordinal, name, [*headers, "map.cu"], macros, options=["--fmad=false"])
+    return module.get_function(name), tile
