@@ -8,6 +8,8 @@ import treadle as td
 from treadle.cuda import cumath, curandom, driver
 from treadle.cuda.gpuarray import to_gpu
 
+pytestmark = pytest.mark.usefixtures("on_device")
+
 RENAMED = {"asin": "arcsin", "acos": "arccos", "atan": "arctan"}
 UNARY = sorted(set(cumath.__all__) - {"fmod", "frexp", "ldexp", "modf"})
 

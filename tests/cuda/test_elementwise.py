@@ -9,6 +9,8 @@ from treadle.cuda import driver, gpuarray
 from treadle.cuda.elementwise import ElementwiseKernel
 from treadle.cuda.gpuarray import to_gpu
 
+pytestmark = pytest.mark.usefixtures("on_device")
+
 
 @pytest.fixture
 def scale():

@@ -12,6 +12,8 @@ from treadle.cuda import driver, gpuarray
 from treadle.cuda.compiler import SourceModule
 from treadle.cuda.gpuarray import GPUArray, to_gpu, vec
 
+pytestmark = pytest.mark.usefixtures("on_device")
+
 PARTICLE = np.dtype([("mass", "f8"), ("id", "i4"), ("alive", "?")], align=True)
 
 

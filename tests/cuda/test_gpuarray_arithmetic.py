@@ -9,6 +9,8 @@ from gpuarray_checks import DTYPES, all_pairs, assert_same, check, edges, noise,
 from treadle.cuda import _templates, gpuarray
 from treadle.cuda.gpuarray import to_gpu
 
+pytestmark = pytest.mark.usefixtures("on_device")
+
 COMPARISONS = [operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne]
 ARITHMETIC = [operator.sub, operator.mul, operator.truediv, operator.floordiv, operator.mod]
 BITWISE = [operator.and_, operator.or_, operator.xor, operator.lshift, operator.rshift]

@@ -9,6 +9,8 @@ from treadle.cuda import driver, gpuarray
 from treadle.cuda.gpuarray import to_gpu, vec
 from treadle.cuda.reduction import ReductionKernel
 
+pytestmark = pytest.mark.usefixtures("on_device")
+
 SIZES = [1, 31, 257, 4096, 4097, 32_769, 300_007]
 
 

@@ -8,6 +8,8 @@ from treadle.cuda import driver, gpuarray
 from treadle.cuda.gpuarray import to_gpu
 from treadle.cuda.scan import ExclusiveScanKernel, InclusiveScanKernel
 
+pytestmark = pytest.mark.usefixtures("on_device")
+
 SIZES = [0, 1, 15, 16, 3840, 3841, 16_384, 16_385, 100_003]
 
 
