@@ -5,20 +5,23 @@ ARGS ?=
 
 BIN := $(abspath $(VENV))/bin
 RUN := PYTHONPATH=$(CURDIR)/python $(BIN)/python
-CONFIGURE := $(BIN)/cmake -S . -G Ninja -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja -DTREADLE_TESTS=ON
+SANITIZED := $(CURDIR)/build/sanitized
+CONFIGURE := $(BIN)/cmake -S . -G Ninja -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja -DTREADLE_TESTS=ON \
+    -DTREADLE_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
 CTEST := $(BIN)/ctest --output-on-failure --no-tests=error --parallel 2 --test-dir
 C_FILES = $(shell find include src python tests examples -regex '.*\.\(c\|h\|cu\|cuh\|cc\|hpp\)')
 
 needs = $(addprefix $(VENV)/.has-,$(1))
 
-.PHONY: build configure demo test test-c test-python test-sanitized bench lint format clean
+.PHONY: build build-sanitized configure demo test test-c test-python test-sanitized test-kernels
+.PHONY: bench lint format clean
 
 # Leaves the extension in python/treadle/, so that PYTHONPATH=python finds the package.
 build: configure
 	$(BIN)/cmake --build build
 
 configure: $(call needs,build)
-	$(CONFIGURE) -B build -DPython_EXECUTABLE=$(BIN)/python -DTREADLE_PYTHON=ON
+	$(CONFIGURE) -B build
 
 demo: build $(call needs,demo nvrtc)
 	$(RUN) examples/photo_chain.py $(ARGS)
@@ -31,10 +34,21 @@ test-c: build
 test-python: build $(call needs,test nvrtc)
 	$(RUN) -m pytest -n auto $(ARGS)
 
-test-sanitized: $(call needs,build)
-	$(CONFIGURE) -B build/sanitized -DTREADLE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
-	$(BIN)/cmake --build build/sanitized
-	$(CTEST) build/sanitized
+build-sanitized: $(call needs,build)
+	$(CONFIGURE) -B $(SANITIZED) -DTREADLE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
+	$(BIN)/cmake --build $(SANITIZED)
+
+test-sanitized: build-sanitized
+	$(CTEST) $(SANITIZED)
+
+# The image tests, with the GPU kernels run on the CPU under ASan and UBSan. Python itself leaks, and
+# ASan needs the C++ library from the start to follow OpenCV's exceptions.
+test-kernels: build-sanitized $(call needs,test)
+	cp -r python/treadle $(SANITIZED)/python/
+	cp $(SANITIZED)/python/ext/_core.abi3.so $(SANITIZED)/python/treadle/
+	LD_PRELOAD="$$(for name in asan ubsan stdc++; do $(CXX) -print-file-name=lib$$name.so; done | xargs)" \
+	    ASAN_OPTIONS=detect_leaks=0 TREADLE_IMAGE_KERNELS=cuda PYTHONPATH=$(SANITIZED)/python \
+	    $(BIN)/python -m pytest -n auto -o pythonpath= tests/image -m 'not large' $(ARGS)
 
 bench: build $(call needs,bench nvrtc)
 	$(RUN) -m bench $(ARGS)

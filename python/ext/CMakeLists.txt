@@ -11,7 +11,7 @@ set_target_properties(_core PROPERTIES PREFIX "" SUFFIX ".abi3.so")
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION treadle)
-else()
+elseif(NOT TREADLE_SANITIZE) # that one loads only into a Python that has ASan preloaded
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY
                                          ${PROJECT_SOURCE_DIR}/python/treadle)
 endif()
