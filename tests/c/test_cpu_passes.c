@@ -170,7 +170,8 @@ static int32_t choose_axis(tdi_resample_args *args, tdi_axis *axis, int32_t leng
     axis->source = length;
     axis->target = random_int(1, args->method == TDI_RESAMPLE_AREA ? length : 2 * length + 3);
     if (args->method == TDI_RESAMPLE_BOX ||
-        (args->method == TDI_RESAMPLE_AREA && random_int(0, 2) > 0)) {
+        (args->method == TDI_RESAMPLE_AREA && random_int(0, 2) > 0) ||
+        (args->method == TDI_RESAMPLE_LINEAR && random_int(0, 1))) {
         const int32_t side = random_int(0, 2) > 0 ? 2 : random_int(1, 11);
         axis->target = length / side + 1;
         axis->source = axis->target * side;

@@ -150,7 +150,7 @@ static void test_columns(void)
                            .channels = random_int(1, 4),
                            .width = random_width()};
     const bool fixed = tdi_sum_is_fixed(columns.kind);
-    const bool bytes = fixed || columns.kind == TDI_SUM_BYTE_AREA;
+    const int size = tdi_element_size(columns.kind);
     columns.taps = random_int(1, 6) * (fixed ? 2 : 1);
     columns.firsts = guarded(columns.width * 4);
     columns.weights = guarded(columns.width * columns.taps * 4);
@@ -168,7 +168,7 @@ static void test_columns(void)
     columns.length = columns.firsts[columns.width - 1] + columns.taps;
     const int64_t elements = columns.length * columns.channels;
     const int64_t slack = columns.length >= columns.taps + TDI_COLUMNS_MARGIN ? 0 : TDI_ROW_SLACK;
-    const void *in = bytes ? guarded(elements + slack) : random_floats(elements, slack);
+    const void *in = size < 4 ? guarded(elements * size + slack) : random_floats(elements, slack);
     versions[1]->plan_columns(&columns);
     COMPARE(columns.kind == TDI_SUM_FIXED ? TD_I32 : TD_F32, columns.width * columns.channels,
             TDI_ROW_SLACK, sum_columns(&columns, out, in, NULL));
@@ -219,9 +219,11 @@ static void test_halving(void)
     const int channels = random_int(1, 4);
     const int64_t count = pixels * channels;
     const uint8_t *bytes[2] = {guarded(2 * count), guarded(2 * count)};
+    const uint16_t *words[2] = {guarded(4 * count), guarded(4 * count)};
     const float *floats[2] = {random_floats(2 * count, 0), random_floats(2 * count, 0)};
     COMPARE(TD_U8, count, 0, halve_bytes(out, bytes[0], bytes[1], pixels, channels));
-    COMPARE(TD_F32, count, 0, halve_floats(out, floats[0], floats[1], pixels, channels));
+    COMPARE(TD_F32, count, 0, halve_floats(out, floats[0], floats[1], TD_F32, pixels, channels));
+    COMPARE(TD_F32, count, 0, halve_floats(out, words[0], words[1], TD_U16, pixels, channels));
 }
 
 static void test_byte_filters(void)

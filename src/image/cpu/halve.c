@@ -2,13 +2,23 @@
 #include "image/cpu/tile.h"
 
 enum {
-    MOST_COLUMNS = 2048
+    MOST_COLUMNS = 2048,
+    /* Beyond this a float cannot hold a position halfway between two pixels. */
+    MOST_EXACT_SIDE = 1 << 23
 };
+
+/* Linear weights are then halves too, and on words neither method rounds before the end. */
+static bool is_linear_as_area(const tdi_pass *pass, const tdi_resample_args *args)
+{
+    return args->method == TDI_RESAMPLE_LINEAR && pass->inner.dtype == TD_U16 &&
+           tdi_max(args->x.source, args->y.source) <= MOST_EXACT_SIDE;
+}
 
 bool tdi_is_halving(const tdi_pass *pass, const tdi_resample_args *args)
 {
     const bool is_bytes = pass->inner.dtype == TD_U8;
-    return args->method == (is_bytes ? TDI_RESAMPLE_BOX : TDI_RESAMPLE_AREA) &&
+    return (args->method == (is_bytes ? TDI_RESAMPLE_BOX : TDI_RESAMPLE_AREA) ||
+            is_linear_as_area(pass, args)) &&
            args->x.source == 2 * (int64_t)args->x.target &&
            args->y.source == 2 * (int64_t)args->y.target &&
            (!is_bytes || tdi_box_halves(2, 2, pass->inner.channels));
@@ -37,7 +47,8 @@ static halver take_halver(const tdi_tile *tile, tdi_scratch *scratch)
 static void halve_row(const tdi_tile *tile, const halver *stage, void *out, int32_t y)
 {
     const tdi_format format = tile->pass->inner;
-    const bool is_native = format.dtype == TD_U8 || format.dtype == TD_F32;
+    const bool is_native =
+        format.dtype == TD_U8 || format.dtype == TD_U16 || format.dtype == TD_F32;
     const void *rows[2] = {stage->sources[0], stage->sources[1]};
     for (int i = 0; i < 2; i++) {
         if (is_native) {
@@ -50,9 +61,9 @@ static void halve_row(const tdi_tile *tile, const halver *stage, void *out, int3
         tile->rows->halve_bytes(out, rows[0], rows[1], tile->width, format.channels);
         return;
     }
-    tile->rows->halve_floats(is_native ? out : stage->means, rows[0], rows[1], tile->width,
-                             format.channels);
-    if (!is_native) {
+    tile->rows->halve_floats(format.dtype == TD_F32 ? out : stage->means, rows[0], rows[1],
+                             is_native ? format.dtype : TD_F32, tile->width, format.channels);
+    if (format.dtype != TD_F32) {
         tile->rows->store_floats(out, format.dtype, stage->means, tile->width * format.channels);
     }
 }

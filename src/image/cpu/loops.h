@@ -45,11 +45,6 @@ void TDI_ROW(store_doubles)(void *out, td_dtype dtype, const double *in, int64_t
         TDI_GREY_LOOP(type, grey, 4, 2)                                                            \
     }
 
-void TDI_ROW(grey_words)(uint16_t *out, const uint16_t *in, int64_t pixels, int channels, int blue)
-{
-    TDI_GREY_LOOPS(uint16_t, tdi_grey_integer);
-}
-
 void TDI_ROW(grey_floats)(float *out, const float *in, int64_t pixels, int channels, int blue)
 {
     TDI_GREY_LOOPS(float, tdi_grey_float);
@@ -68,27 +63,4 @@ void TDI_ROW(add_integers)(uint32_t *sums, const uint32_t *in, int64_t count)
     for (int64_t i = 0; i < count; i++) {
         sums[i] += in[i];
     }
-}
-
-TDI_ALWAYS_INLINE float mean_of_two(float first, float second)
-{
-    return (0.0F + first * 0.5F) + second * 0.5F;
-}
-
-TDI_ALWAYS_INLINE void halve_floats(float *restrict out, const float *upper, const float *lower,
-                                    int64_t pixels, int channels)
-{
-    for (int64_t x = 0; x < pixels; x++) {
-        for (int c = 0; c < channels; c++) {
-            const int64_t left = 2 * x * channels + c;
-            out[x * channels + c] = mean_of_two(mean_of_two(upper[left], upper[left + channels]),
-                                                mean_of_two(lower[left], lower[left + channels]));
-        }
-    }
-}
-
-void TDI_ROW(halve_floats)(float *out, const float *upper, const float *lower, int64_t pixels,
-                           int channels)
-{
-    TDI_WITH_CONSTANT_1_TO_4(channels, halve_floats, out, upper, lower, pixels);
 }

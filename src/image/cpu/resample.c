@@ -3,16 +3,28 @@
 
 enum {
     MOST_SOURCE_COLUMNS = 4096,
-    MOST_KEPT_ROWS = 4
+    MOST_KEPT_ROWS = 4,
+    /* Copying a shorter source row costs less than summing its edges apart. */
+    FEWEST_SPLIT_BYTES = 2048
 };
+
+/* Some of the tile's columns. Those whose taps pass an edge of the source are parts of their own,
+ * so that the rest need no border and are read where they lie. */
+typedef struct part {
+    int32_t left; /* in the tile */
+    tdi_stretch stretch;
+    tdi_columns columns;
+} part;
 
 typedef struct resampler {
     const tdi_tile *tile;
     const tdi_resample_args *args;
     bool is_bytes;
     int64_t count; /* elements in a row of the tile */
-    tdi_stretch stretch;
-    tdi_columns columns;
+    tdi_sum_kind kind;
+    int64_t taps;
+    int part_count;
+    part parts[3];
     void *spare;
     void *source;
     void *total;        /* an area's or a box's rows so far */
@@ -32,13 +44,17 @@ static bool covers_spans(int32_t method)
     return method == TDI_RESAMPLE_AREA || method == TDI_RESAMPLE_BOX;
 }
 
-static tdi_sum_kind sum_kind(int32_t method, bool is_bytes)
+static tdi_sum_kind sum_kind(int32_t method, td_dtype dtype)
 {
-    if (method == TDI_RESAMPLE_AREA) {
-        return is_bytes ? TDI_SUM_BYTE_AREA : TDI_SUM_FLOAT_AREA;
+    const bool is_area = method == TDI_RESAMPLE_AREA;
+    if (dtype == TD_U16) {
+        return is_area ? TDI_SUM_WORD_AREA : TDI_SUM_WORD_FUSED;
     }
-    if (!is_bytes) {
-        return TDI_SUM_FUSED;
+    if (dtype != TD_U8) {
+        return is_area ? TDI_SUM_FLOAT_AREA : TDI_SUM_FUSED;
+    }
+    if (is_area) {
+        return TDI_SUM_BYTE_AREA;
     }
     return method == TDI_RESAMPLE_CUBIC ? TDI_SUM_FIXED_TO_FLOAT : TDI_SUM_FIXED;
 }
@@ -65,7 +81,7 @@ static int32_t find_taps(const resampler *stage, int32_t x, tdi_weight *weights)
     const tdi_axis *axis = &stage->args->x;
     const int32_t method = stage->args->method;
     const int32_t index = stage->tile->job->x + stage->tile->left + x;
-    const int64_t taps = weights != NULL ? stage->columns.taps : 0;
+    const int64_t taps = weights != NULL ? stage->taps : 0;
     if (method == TDI_RESAMPLE_BOX) {
         const int32_t side = box_side(axis);
         for (int64_t k = 0; k < taps; k++) {
@@ -102,9 +118,9 @@ static int32_t find_taps(const resampler *stage, int32_t x, tdi_weight *weights)
 static int32_t find_folded_taps(const resampler *stage, int32_t x, tdi_weight *weights)
 {
     const int32_t first = find_taps(stage, x, weights);
-    const int64_t taps = stage->columns.taps;
+    const int64_t taps = stage->taps;
     const int64_t last_first = stage->tile->job->src.width - taps;
-    if (!tdi_sum_is_fixed(stage->columns.kind) || last_first < 0) {
+    if (!tdi_sum_is_fixed(stage->kind) || last_first < 0) {
         return first;
     }
     for (int32_t at = first; weights != NULL && at < 0; at++) {
@@ -120,6 +136,48 @@ static int32_t find_folded_taps(const resampler *stage, int32_t x, tdi_weight *w
     return tdi_clamp(first, 0, (int32_t)last_first);
 }
 
+/* The source columns that the tile's columns from `left` to `right` read. */
+static tdi_stretch stretch_of(const resampler *stage, int32_t left, int32_t right)
+{
+    const int64_t first = find_folded_taps(stage, left, NULL);
+    const int64_t end = find_folded_taps(stage, right - 1, NULL) + stage->taps;
+    return (tdi_stretch){first, end - first, TDI_BORDER_REPLICATE};
+}
+
+static void take_part(resampler *stage, tdi_scratch *scratch, int32_t left, int32_t right)
+{
+    if (left == right) {
+        return;
+    }
+    const tdi_stretch stretch = stretch_of(stage, left, right);
+    tdi_columns columns = {.kind = stage->kind,
+                           .channels = stage->tile->pass->inner.channels,
+                           .width = right - left,
+                           .taps = stage->taps,
+                           .length = stretch.count};
+    columns.firsts = tdi_scratch_take(scratch, columns.width, sizeof(int32_t));
+    columns.weights = tdi_scratch_take(scratch, columns.width * columns.taps, sizeof(tdi_weight));
+    columns.plan = tdi_scratch_take(scratch, tdi_columns_plan_bytes(&columns), 1);
+    stage->parts[stage->part_count++] = (part){left, stretch, columns};
+}
+
+static void take_parts(resampler *stage, tdi_scratch *scratch, bool splits)
+{
+    const int64_t last_first = stage->tile->job->src.width - stage->taps;
+    int32_t left = 0;
+    int32_t right = stage->tile->width;
+    while (splits && left < right && find_folded_taps(stage, left, NULL) < 0) {
+        left++;
+    }
+    while (splits && left < right && find_folded_taps(stage, right - 1, NULL) > last_first) {
+        right--;
+    }
+    stage->part_count = 0;
+    take_part(stage, scratch, 0, left);
+    take_part(stage, scratch, left, right);
+    take_part(stage, scratch, right, stage->tile->width);
+}
+
 static void take_resampler(resampler *stage, const tdi_tile *tile, tdi_scratch *scratch)
 {
     const tdi_resample_args *args = &tile->job->heavy.resample;
@@ -128,56 +186,57 @@ static void take_resampler(resampler *stage, const tdi_tile *tile, tdi_scratch *
     stage->args = args;
     stage->is_bytes = tile->pass->inner.dtype == TD_U8;
     stage->count = (int64_t)tile->width * channels;
-
-    tdi_columns *columns = &stage->columns;
-    *columns = (tdi_columns){.kind = sum_kind(args->method, stage->is_bytes),
-                             .channels = channels,
-                             .width = tile->width,
-                             .taps = most_taps(args)};
-    columns->firsts = tdi_scratch_take(scratch, tile->width, sizeof(int32_t));
-    columns->weights = tdi_scratch_take(scratch, tile->width * columns->taps, sizeof(tdi_weight));
-    columns->plan = tdi_scratch_take(scratch, tdi_columns_plan_bytes(columns), 1);
-
-    const int64_t first = find_folded_taps(stage, 0, NULL);
-    const int64_t end = find_folded_taps(stage, tile->width - 1, NULL) + columns->taps;
-    stage->stretch = (tdi_stretch){first, end - first, TDI_BORDER_REPLICATE};
-    columns->length = stage->stretch.count;
+    stage->kind = sum_kind(args->method, tile->pass->inner.dtype);
+    stage->taps = most_taps(args);
     stage->rows_ahead = 1;
-    const int64_t elements = stage->stretch.count * channels;
-    stage->source = tdi_scratch_take(scratch, elements, stage->is_bytes ? 1 : sizeof(float));
+
+    const int64_t elements = stretch_of(stage, 0, tile->width).count * channels;
+    const int64_t bytes = elements * tdi_element_size(stage->kind);
+    take_parts(stage, scratch, bytes >= FEWEST_SPLIT_BYTES);
+    stage->source = tdi_scratch_take(scratch, bytes, 1);
     stage->spare = tdi_scratch_take(scratch, stage->is_bytes ? 0 : elements, sizeof(uint16_t));
     stage->total = tdi_scratch_take(scratch, stage->count, sizeof(float));
-    stage->kept_count = covers_spans(args->method) ? 1 : (int)columns->taps;
+    stage->kept_count = covers_spans(args->method) ? 1 : (int)stage->taps;
     for (int i = 0; i < stage->kept_count; i++) {
         stage->kept[i] = tdi_scratch_take(scratch, stage->count, sizeof(float));
         stage->kept_index[i] = -1;
     }
 }
 
-static void fill_tables(const resampler *stage)
+static void fill_tables(const resampler *stage, const part *piece)
 {
-    const tdi_columns *columns = &stage->columns;
+    const tdi_columns *columns = &piece->columns;
     for (int32_t x = 0; x < columns->width; x++) {
-        const int32_t first = find_folded_taps(stage, x, columns->weights + x * columns->taps);
-        columns->firsts[x] = (int32_t)(first - stage->stretch.first);
+        const int32_t first =
+            find_folded_taps(stage, piece->left + x, columns->weights + x * columns->taps);
+        columns->firsts[x] = (int32_t)(first - piece->stretch.first);
     }
     stage->tile->rows->plan_columns(columns);
 }
 
-static void sum_along(const resampler *stage, void *out, int32_t y)
+static void sum_part(const resampler *stage, const part *piece, float *out, int32_t y)
 {
     const tdi_tile *tile = stage->tile;
+    const td_dtype dtype = tile->pass->inner.dtype;
     const void *in = stage->source;
     const void *next = in;
-    if (!stage->is_bytes && tile->pass->inner.dtype != TD_F32) {
-        tdi_tile_read_floats(tile, stage->source, stage->spare, y, stage->stretch);
-    } else if (stage->stretch.count < stage->columns.taps + TDI_COLUMNS_MARGIN) {
-        tdi_tile_read(tile, stage->source, y, stage->stretch);
+    if (dtype != TD_U8 && dtype != TD_U16 && dtype != TD_F32) {
+        tdi_tile_read_floats(tile, stage->source, stage->spare, y, piece->stretch);
+    } else if (piece->stretch.count < stage->taps + TDI_COLUMNS_MARGIN) {
+        tdi_tile_read(tile, stage->source, y, piece->stretch);
     } else {
-        in = tdi_tile_borrow(tile, stage->source, y, stage->stretch);
-        next = tdi_tile_upcoming(tile, in, y + stage->rows_ahead, stage->stretch);
+        in = tdi_tile_borrow(tile, stage->source, y, piece->stretch);
+        next = tdi_tile_upcoming(tile, in, y + stage->rows_ahead, piece->stretch);
     }
-    tile->rows->sum_columns(&stage->columns, out, in, next);
+    tile->rows->sum_columns(&piece->columns, out + piece->left * piece->columns.channels, in, next);
+}
+
+/* From left to right, as each part may write past its end. */
+static void sum_along(const resampler *stage, void *out, int32_t y)
+{
+    for (int i = 0; i < stage->part_count; i++) {
+        sum_part(stage, &stage->parts[i], out, y);
+    }
 }
 
 /* Row `index` of the whole source, or the nearest that there is, summed along. */
@@ -270,8 +329,8 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
     };
     resampler stage;
     take_resampler(&stage, tile, scratch);
-    if (!tile->has_tables) {
-        fill_tables(&stage);
+    for (int i = 0; !tile->has_tables && i < stage.part_count; i++) {
+        fill_tables(&stage, &stage.parts[i]);
     }
     for (int32_t y = tile->top; y < tile->bottom; y++) {
         row_of_method[stage.args->method](&stage, tdi_tile_row(tile, y), tile->job->y + y);

@@ -139,13 +139,29 @@ typedef enum tdi_sum_kind {
     TDI_SUM_FIXED,          /* bytes, fixed weights, to int32_t; an even number of taps */
     TDI_SUM_FIXED_TO_FLOAT, /* the same, written as float */
     TDI_SUM_BYTE_AREA,      /* bytes, real weights, multiplied and then added, to float */
+    TDI_SUM_WORD_AREA,      /* the same from uint16_t */
     TDI_SUM_FLOAT_AREA,     /* the same from floats; a weight of zero skips its tap */
-    TDI_SUM_FUSED,          /* floats, real weights, by fmaf */
+    TDI_SUM_WORD_FUSED,     /* uint16_t, real weights, by fmaf */
+    TDI_SUM_FUSED,          /* the same from floats */
 } tdi_sum_kind;
 
 static inline bool tdi_sum_is_fixed(tdi_sum_kind kind)
 {
     return kind == TDI_SUM_FIXED || kind == TDI_SUM_FIXED_TO_FLOAT;
+}
+
+static inline bool tdi_sum_is_fused(tdi_sum_kind kind)
+{
+    return kind == TDI_SUM_WORD_FUSED || kind == TDI_SUM_FUSED;
+}
+
+/* Of the elements that it reads, in bytes. */
+static inline int tdi_element_size(tdi_sum_kind kind)
+{
+    if (kind == TDI_SUM_WORD_AREA || kind == TDI_SUM_WORD_FUSED) {
+        return sizeof(uint16_t);
+    }
+    return kind == TDI_SUM_FLOAT_AREA || kind == TDI_SUM_FUSED ? (int)sizeof(float) : 1;
 }
 
 typedef union tdi_weight {
@@ -193,10 +209,11 @@ typedef void tdi_add_integers_row(uint32_t *sums, const uint32_t *in, int64_t co
 /* The means of boxes of `area` bytes, by tdi_box_mean. `sums` is scratch. */
 typedef void tdi_box_means_row(uint8_t *out, const uint32_t *sums, int32_t area, int64_t count);
 
-/* The means of boxes of 2 x 2: of bytes where tdi_box_halves, and of floats by the area method. */
+/* The means of boxes of 2 x 2: of bytes where tdi_box_halves, and by the area method of TD_U16 or
+ * TD_F32. */
 typedef void tdi_halve_bytes_row(uint8_t *out, const uint8_t *upper, const uint8_t *lower,
                                  int64_t pixels, int channels);
-typedef void tdi_halve_floats_row(float *out, const float *upper, const float *lower,
+typedef void tdi_halve_floats_row(float *out, const void *upper, const void *lower, td_dtype dtype,
                                   int64_t pixels, int channels);
 
 /* Half of a symmetric filter for bytes, from the centre outward, in 256ths. */

@@ -49,3 +49,39 @@ void tdi_avx2_grey_bytes(uint8_t *out, const uint8_t *in, int64_t pixels, int ch
         grey_bytes(out, in, pixels, 4, blue);
     }
 }
+
+/* Two partial sums for each of two pixels from `in`, and of the two that are eight further on.
+ * Words are made signed for the multiplication, which takes 32768 from the grey level. */
+TDI_ALWAYS_INLINE __m256i weigh_words(const uint16_t *in, int channels, __m256i picks,
+                                      __m256i weights)
+{
+    const __m256i words = _mm256_shuffle_epi8(tdi_load_lanes(in, in + 8 * channels), picks);
+    return _mm256_madd_epi16(_mm256_xor_si256(words, _mm256_set1_epi16(INT16_MIN)), weights);
+}
+
+void tdi_avx2_grey_words(uint16_t *out, const uint16_t *in, int64_t pixels, int channels, int blue)
+{
+    const int64_t first = 0x0706050403020100;
+    const int64_t second = first + 0x0202020202020202 * channels;
+    const __m256i picks = _mm256_setr_epi64x(first, second, first, second);
+    const __m256i weights =
+        _mm256_set1_epi64x((int64_t)TDI_GREY_BLUE << (16 * blue) | (int64_t)TDI_GREY_GREEN << 16 |
+                           (int64_t)TDI_GREY_RED << (16 * (2 - blue)));
+    const __m256i half = _mm256_set1_epi32(1 << (TDI_GREY_SHIFT - 1));
+    int64_t x = 0;
+    /* A lane of three channels reaches into the next pixel. */
+    for (; x + 16 < pixels; x += 16) {
+        __m256i greys[2];
+        for (int i = 0; i < 2; i++) {
+            const uint16_t *source = in + (x + 4 * i) * channels;
+            tdi_prefetch(in + x * channels, TDI_PREFETCH_BYTES + 64 * i);
+            const __m256i sums =
+                _mm256_hadd_epi32(weigh_words(source, channels, picks, weights),
+                                  weigh_words(source + 2 * channels, channels, picks, weights));
+            greys[i] = _mm256_srai_epi32(_mm256_add_epi32(sums, half), TDI_GREY_SHIFT);
+        }
+        tdi_store(out + x, _mm256_xor_si256(_mm256_packs_epi32(greys[0], greys[1]),
+                                            _mm256_set1_epi16(INT16_MIN)));
+    }
+    tdi_plain_grey_words(out + x, in + x * channels, pixels - x, channels, blue);
+}

@@ -46,7 +46,7 @@ static int64_t count_steps(const tdi_columns *columns)
     if (tdi_sum_is_fixed(columns->kind)) {
         return columns->taps / 2;
     }
-    int64_t steps = columns->kind == TDI_SUM_FUSED ? columns->taps : 1;
+    int64_t steps = tdi_sum_is_fused(columns->kind) ? columns->taps : 1;
     for (int64_t x = 0; x < columns->width; x++) {
         for (int64_t k = steps; k < columns->taps; k++) {
             steps = columns->weights[x * columns->taps + k].real != 0 ? k + 1 : steps;
@@ -61,8 +61,9 @@ static int32_t picks_from(const tdi_columns *columns, uint32_t first)
     if (tdi_sum_is_fixed(columns->kind)) {
         return (int32_t)(0x80008000U | first | (first + (uint32_t)columns->channels) << 16);
     }
-    return (int32_t)(columns->kind == TDI_SUM_BYTE_AREA ? 0x80808000U | first
-                                                        : 0x03020100U + first * 0x01010101U);
+    const int size = tdi_element_size(columns->kind);
+    const uint32_t zeros = (uint32_t)(UINT64_C(0x80808080) << (8 * size));
+    return (int32_t)(zeros | (0x03020100U + first * 0x01010101U));
 }
 
 static tdi_weight step_weight(const tdi_columns *columns, int64_t x, int64_t step)
@@ -79,11 +80,13 @@ static tdi_weight step_weight(const tdi_columns *columns, int64_t x, int64_t ste
 void tdi_avx2_plan_columns(const tdi_columns *columns)
 {
     tdi_column_plan *plan = columns->plan;
+    const int64_t steps = count_steps(columns);
+    plan->is_sparse = columns->channels == 1 && tdi_element_size(columns->kind) > 1 && steps > 1 &&
+                      !groups_fit(columns, 4);
     int group = 4;
-    while (group > columns->channels && !groups_fit(columns, group)) {
+    while (!plan->is_sparse && group > columns->channels && !groups_fit(columns, group)) {
         group--;
     }
-    const int64_t steps = count_steps(columns);
     plan->group = group;
     plan->steps = steps;
     plan->vectors = tdi_ceil_div(columns->width * columns->channels, 2 * group);
@@ -102,7 +105,9 @@ void tdi_avx2_plan_columns(const tdi_columns *columns)
         for (int i = 0; i < 4; i++) {
             const int member = i < group ? i : 0;
             const int64_t slot = index % 2 * 4 + i;
-            tables[0][slot].fixed = picks_from(columns, (uint32_t)(lane.starts[member] - offset));
+            const int32_t start = lane.starts[member];
+            tables[0][slot].fixed =
+                plan->is_sparse ? start : picks_from(columns, (uint32_t)(start - offset));
             for (int64_t step = 0; step < steps; step++) {
                 tables[1 + step][slot] = step_weight(columns, lane.pixels[member], step);
             }

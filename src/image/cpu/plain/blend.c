@@ -62,6 +62,41 @@ void tdi_plain_halve_bytes(uint8_t *out, const uint8_t *upper, const uint8_t *lo
     TDI_WITH_CONSTANT_1_TO_4(channels, halve_bytes, out, upper, lower, pixels);
 }
 
+TDI_ALWAYS_INLINE float mean_of_two(float first, float second)
+{
+    return (0.0F + first * 0.5F) + second * 0.5F;
+}
+
+TDI_ALWAYS_INLINE float mean_along(const void *row, td_dtype dtype, int64_t left, int64_t right)
+{
+    const uint16_t *words = row;
+    const float *floats = row;
+    return dtype == TD_U16 ? mean_of_two(words[left], words[right])
+                           : mean_of_two(floats[left], floats[right]);
+}
+
+TDI_ALWAYS_INLINE void halve_floats(float *restrict out, const void *upper, const void *lower,
+                                    td_dtype dtype, int64_t pixels, int channels)
+{
+    for (int64_t x = 0; x < pixels; x++) {
+        for (int c = 0; c < channels; c++) {
+            const int64_t left = 2 * x * channels + c;
+            out[x * channels + c] = mean_of_two(mean_along(upper, dtype, left, left + channels),
+                                                mean_along(lower, dtype, left, left + channels));
+        }
+    }
+}
+
+void tdi_plain_halve_floats(float *out, const void *upper, const void *lower, td_dtype dtype,
+                            int64_t pixels, int channels)
+{
+    if (dtype == TD_U16) {
+        TDI_WITH_CONSTANT_1_TO_4(channels, halve_floats, out, upper, lower, TD_U16, pixels);
+    } else {
+        TDI_WITH_CONSTANT_1_TO_4(channels, halve_floats, out, upper, lower, TD_F32, pixels);
+    }
+}
+
 void tdi_plain_filter_down(int16_t *out, const uint8_t *const *centre, tdi_byte_taps taps,
                            int64_t count)
 {

@@ -15,29 +15,30 @@ static int32_t fixed_sum(const uint8_t *in, int64_t step, const tdi_weight *weig
     return (int32_t)sum;
 }
 
-static float byte_area_sum(const uint8_t *in, int64_t step, const tdi_weight *weights, int64_t taps)
+TDI_ALWAYS_INLINE float element_at(const void *in, int64_t index, tdi_sum_kind kind)
+{
+    switch (tdi_element_size(kind)) {
+    case sizeof(uint8_t):
+        return ((const uint8_t *)in)[index];
+    case sizeof(uint16_t):
+        return ((const uint16_t *)in)[index];
+    default:
+        return ((const float *)in)[index];
+    }
+}
+
+TDI_ALWAYS_INLINE float real_sum(const void *in, int64_t step, const tdi_weight *weights,
+                                 int64_t taps, tdi_sum_kind kind)
 {
     float sum = 0;
     for (int64_t k = 0; k < taps; k++) {
-        sum += (float)in[k * step] * weights[k].real;
-    }
-    return sum;
-}
-
-static float float_area_sum(const float *in, int64_t step, const tdi_weight *weights, int64_t taps)
-{
-    float sum = 0;
-    for (int64_t k = 0; k < taps; k++) {
-        sum += weights[k].real != 0 ? in[k * step] * weights[k].real : 0.0F;
-    }
-    return sum;
-}
-
-static float fused_sum(const float *in, int64_t step, const tdi_weight *weights, int64_t taps)
-{
-    float sum = in[0] * weights[0].real;
-    for (int64_t k = 1; k < taps; k++) {
-        sum = fmaf(in[k * step], weights[k].real, sum);
+        const float value = element_at(in, k * step, kind);
+        const float weight = weights[k].real;
+        if (tdi_sum_is_fused(kind)) {
+            sum = k == 0 ? value * weight : fmaf(value, weight, sum);
+        } else {
+            sum += kind != TDI_SUM_FLOAT_AREA || weight != 0 ? value * weight : 0.0F;
+        }
     }
     return sum;
 }
@@ -48,6 +49,7 @@ void tdi_plain_sum_columns(const tdi_columns *columns, void *out, const void *in
     const int64_t step = columns->channels;
     const int64_t taps = columns->taps;
     const uint8_t *bytes = in;
+    const uint16_t *words = in;
     const float *floats = in;
     int32_t *integers = out;
     float *reals = out;
@@ -64,13 +66,19 @@ void tdi_plain_sum_columns(const tdi_columns *columns, void *out, const void *in
                 reals[to] = (float)fixed_sum(bytes + from, step, weights, taps);
                 break;
             case TDI_SUM_BYTE_AREA:
-                reals[to] = byte_area_sum(bytes + from, step, weights, taps);
+                reals[to] = real_sum(bytes + from, step, weights, taps, TDI_SUM_BYTE_AREA);
+                break;
+            case TDI_SUM_WORD_AREA:
+                reals[to] = real_sum(words + from, step, weights, taps, TDI_SUM_WORD_AREA);
+                break;
+            case TDI_SUM_WORD_FUSED:
+                reals[to] = real_sum(words + from, step, weights, taps, TDI_SUM_WORD_FUSED);
                 break;
             case TDI_SUM_FLOAT_AREA:
-                reals[to] = float_area_sum(floats + from, step, weights, taps);
+                reals[to] = real_sum(floats + from, step, weights, taps, TDI_SUM_FLOAT_AREA);
                 break;
             case TDI_SUM_FUSED:
-                reals[to] = fused_sum(floats + from, step, weights, taps);
+                reals[to] = real_sum(floats + from, step, weights, taps, TDI_SUM_FUSED);
                 break;
             }
         }

@@ -42,6 +42,11 @@ void tdi_plain_normalize(float *out, const void *in, td_dtype dtype, int64_t cou
     }
 }
 
+void tdi_plain_grey_words(uint16_t *out, const uint16_t *in, int64_t pixels, int channels, int blue)
+{
+    TDI_GREY_LOOPS(uint16_t, tdi_grey_integer);
+}
+
 void tdi_plain_grey_bytes(uint8_t *out, const uint8_t *in, int64_t pixels, int channels, int blue)
 {
     TDI_GREY_LOOPS(uint8_t, tdi_grey_integer);
