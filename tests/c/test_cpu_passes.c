@@ -78,7 +78,7 @@ static tdi_view random_source(tdi_format format, int64_t images, int32_t width, 
 /* Constants, or values that vary with the image, or with the pixel too. */
 static tdi_operand random_operand(bool positional)
 {
-    static float values[1 << 16];
+    static float values[1 << 19]; /* enough for the widest large pass */
     tdi_operand operand = {0};
     for (size_t i = 0; values[TDI_COUNT_OF(values) - 1] == 0; i++) {
         values[i] = random_real(0.1F, 3);
