@@ -83,9 +83,10 @@ static spaced_row random_spacing(int size, int64_t pixels)
 static void test_move(void)
 {
     const int size = 1 << random_int(0, 3);
-    /* Only long rows are streamed, and planes only if they are whole cache lines apart. */
-    const int64_t pixels =
-        random_int(0, 3) > 0 ? random_width() : 4096 / size + random_int(0, 5) * 32;
+    /* Only long rows are streamed. */
+    const int64_t pixels = random_int(0, 3) > 0
+                               ? random_width()
+                               : 4096 / size + random_int(0, 5) * (random_int(0, 1) ? 32 : 7);
     const bool in_place = random_int(0, 4) == 0;
     const spaced_row from = random_spacing(size, pixels);
     const spaced_row to = in_place ? from : random_spacing(size, pixels);

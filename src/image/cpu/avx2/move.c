@@ -22,14 +22,22 @@ typedef struct picker {
     __m256i fills[TDI_MAX_CHANNELS];
 } picker;
 
+static int64_t bytes_to_line(const char *out)
+{
+    return (int64_t)(-(uintptr_t)out % LINE);
+}
+
 /* Gives each lane of the two blocks at `in`. */
-TDI_ALWAYS_INLINE void pick(const picker *by, __m256i picked[TDI_MAX_CHANNELS], const char *in)
+TDI_ALWAYS_INLINE void pick(const picker *by, __m256i picked[TDI_MAX_CHANNELS], const char *in,
+                            bool prefetches)
 {
     __m256i lanes[TDI_MAX_CHANNELS];
     for (int i = 0; i < by->inputs; i++) {
         const char *lane = in + by->from.starts[i];
         lanes[i] = tdi_load_lanes(lane, lane + by->from.step);
-        tdi_prefetch(lane, by->ahead + i % 2 * by->from.step);
+        if (prefetches) {
+            tdi_prefetch(lane, by->ahead + i % 2 * by->from.step);
+        }
     }
     for (int j = 0; j < by->outputs; j++) {
         picked[j] = by->is_banded ? _mm256_setzero_si256() : by->fills[j];
@@ -59,7 +67,7 @@ TDI_ALWAYS_INLINE void write_packed(const picker *by, char *out, const char *in,
 {
     for (int64_t block = 0; block < blocks; block += 2) {
         __m256i picked[TDI_MAX_CHANNELS];
-        pick(by, picked, in + block * by->from.step);
+        pick(by, picked, in + block * by->from.step, true);
         for (int j = 0; j < by->outputs; j++) {
             char *target = out + (block * by->outputs + 2 * j) * TDI_LANE;
             const __m256i vector = in_a_row(picked, by->outputs, j);
@@ -73,16 +81,28 @@ TDI_ALWAYS_INLINE void write_packed(const picker *by, char *out, const char *in,
     }
 }
 
-/* Each line is finished before the next is begun: lines that are open together evict one another
+/* Each plane starts at its own next cache line; planes `in_step` do so at the same pixel.
+ * Each line is finished before the next is begun: lines that are open together evict one another
  * where planes are a multiple of the page size apart. */
-TDI_ALWAYS_INLINE void stream_planes(const picker *by, char *out, const char *in, int64_t blocks)
+TDI_ALWAYS_INLINE void stream_planes(const picker *by, const tdi_move *move, char *out,
+                                     const char *in, int64_t blocks, bool in_step)
 {
+    char *lines[TDI_MAX_CHANNELS];
+    const char *sources[TDI_MAX_CHANNELS];
+    for (int j = 0; j < by->outputs; j++) {
+        const int64_t skipped = bytes_to_line(out + by->to.starts[j]);
+        lines[j] = out + by->to.starts[j] + skipped;
+        sources[j] = in + skipped / move->size * move->from.pixel;
+    }
     for (int64_t block = 0; block < blocks; block += LINE / TDI_LANE) {
         __m256i picked[2][TDI_MAX_CHANNELS];
-        pick(by, picked[0], in + block * by->from.step);
-        pick(by, picked[1], in + (block + 2) * by->from.step);
+#pragma GCC unroll 4
         for (int j = 0; j < by->outputs; j++) {
-            __m256i *line = (__m256i *)(out + by->to.starts[j] + block * TDI_LANE);
+            if (j == 0 || !in_step) {
+                pick(by, picked[0], sources[j] + block * by->from.step, j == 0);
+                pick(by, picked[1], sources[j] + (block + 2) * by->from.step, j == 0);
+            }
+            __m256i *line = (__m256i *)(lines[j] + block * TDI_LANE);
             _mm256_stream_si256(line, picked[0][j]);
             _mm256_stream_si256(line + 1, picked[1][j]);
         }
@@ -93,7 +113,7 @@ TDI_ALWAYS_INLINE void write_lanes(const picker *by, char *out, const char *in, 
 {
     for (int64_t block = 0; block < blocks; block += 2) {
         __m256i picked[TDI_MAX_CHANNELS];
-        pick(by, picked, in + block * by->from.step);
+        pick(by, picked, in + block * by->from.step, true);
         for (int j = 0; j < by->outputs; j++) {
             char *lane = out + block * by->to.step + by->to.starts[j];
             tdi_store_lanes(lane, lane + by->to.step, picked[j]);
@@ -118,8 +138,10 @@ TDI_ALWAYS_INLINE void move_blocks(const tdi_move *move, char *out, const char *
     }
     if (by.to.step == outputs * TDI_LANE) {
         write_packed(&by, out + by.to.starts[0], in, blocks, streams);
-    } else if (streams) {
-        stream_planes(&by, out, in, blocks);
+    } else if (outputs > 1 && streams && move->to.channel % LINE == 0) {
+        stream_planes(&by, move, out, in, blocks, true);
+    } else if (outputs > 1 && streams) {
+        stream_planes(&by, move, out, in, blocks, false);
     } else {
         write_lanes(&by, out, in, blocks);
     }
@@ -136,66 +158,93 @@ TDI_ALWAYS_INLINE void move_blocks_from(const tdi_move *move, char *out, const c
     }
 }
 
-/* Moves whole blocks, and then the pixels that are left. */
-static void move_run(const tdi_move *move, char *out, const char *in, int64_t pixels, bool streams)
+/* Moves the pixels from `begin` to `end`, which are whole pairs of blocks. */
+static void move_pairs(const tdi_move *move, char *out, const char *in, int64_t begin, int64_t end,
+                       bool streams)
 {
-    const int block = move->blocks.pixels;
-    const int64_t blocks = block > 0 ? pixels / (2 * block) * 2 : 0;
-    if (blocks > 0) {
-        TDI_WITH_CONSTANT_1_TO_4(move->blocks.from.count, move_blocks_from, move, out, in, blocks,
-                                 streams);
+    TDI_WITH_CONSTANT_1_TO_4(move->blocks.from.count, move_blocks_from, move,
+                             out + begin * move->to.pixel, in + begin * move->from.pixel,
+                             (end - begin) / move->blocks.pixels, streams);
+}
+
+/* What whole pairs of blocks leave is done by a pair that overlaps them, unless in place. */
+static void move_cached(const tdi_move *move, char *out, const char *in, int64_t begin, int64_t end)
+{
+    const int pair = 2 * move->blocks.pixels;
+    const int64_t done = pair > 0 ? end - (end - begin) % pair : begin;
+    if (done > begin) {
+        move_pairs(move, out, in, begin, done, false);
     }
-    const int64_t done = blocks * block;
-    if (done < pixels) {
-        tdi_plain_move(move, out + done * move->to.pixel, in + done * move->from.pixel,
-                       pixels - done);
+    if (done < end && pair > 0 && end >= pair && out != in) {
+        move_pairs(move, out, in, end - pair, end, false);
+    } else if (done < end) {
+        tdi_plain_move(move, out + done * move->to.pixel, in + done * move->from.pixel, end - done);
     }
 }
 
-/* The pixels of a run that can be streamed. */
-typedef struct stretch {
-    int64_t begin;
-    int64_t end;
-} stretch;
-
-/* Streamed lanes must be aligned. */
-static stretch packed_stretch(const tdi_move *move, const char *out, int64_t pixels)
+/* Streams the pixels from `begin` to `end` of a pair of blocks at any alignment, in words that may
+ * cover its other pixels too. A cached store here would have to wait for its line to be read. */
+static void stream_part(const tdi_move *move, char *out, const char *in, int64_t begin, int64_t end)
 {
-    return (stretch){0, (uintptr_t)(out + move->blocks.to.starts[0]) % TDI_LANE == 0 ? pixels : 0};
+    const int pair = 2 * move->blocks.pixels;
+    const int64_t lowest = move->blocks.to.starts[0];
+    char bytes[2 * TDI_MAX_CHANNELS * TDI_LANE];
+    long long word = 0;
+    move_pairs(move, bytes - lowest, in, 0, pair, false);
+    for (int64_t at = begin * move->to.pixel; at < end * move->to.pixel; at += sizeof word) {
+        const int64_t start = tdi_least(at, pair * move->to.pixel - (int64_t)sizeof word);
+        memcpy(&word, bytes + start, sizeof word);
+        _mm_stream_si64((void *)(out + lowest + start), word);
+    }
 }
 
-/* Whole lines, which must start at the same pixel in every plane. */
-static stretch planar_stretch(const tdi_move *move, const char *out, int64_t pixels)
+static void stream_packed(const tdi_move *move, char *out, const char *in, int64_t pixels)
 {
-    if ((uintptr_t)out % (uintptr_t)move->size != 0 || move->to.channel % LINE != 0) {
-        return (stretch){0};
+    const int pair = 2 * move->blocks.pixels;
+    int64_t begin = 0;
+    while ((uintptr_t)(out + move->blocks.to.starts[0] + begin * move->to.pixel) % TDI_LANE != 0) {
+        if (++begin == pair) {
+            move_cached(move, out, in, 0, pixels);
+            return;
+        }
+    }
+    const int64_t rest = (pixels - begin) % pair;
+    if (begin > 0) {
+        stream_part(move, out, in, 0, begin);
+    }
+    move_pairs(move, out, in, begin, pixels - rest, true);
+    if (rest > 0) {
+        stream_part(move, out + (pixels - pair) * move->to.pixel,
+                    in + (pixels - pair) * move->from.pixel, pair - rest, pair);
+    }
+}
+
+/* The ends are moved in every plane, though some planes stream part of them too. */
+static void stream_planar(const tdi_move *move, char *out, const char *in, int64_t pixels)
+{
+    int64_t latest = 0;
+    for (int j = 0; j < move->blocks.to.count; j++) {
+        latest = tdi_most(latest, bytes_to_line(out + move->blocks.to.starts[j]) / move->size);
     }
     const int64_t line = LINE / move->size;
-    const int64_t begin = (int64_t)(-(uintptr_t)out % LINE) / move->size;
-    return (stretch){begin, begin + (pixels - begin) / line * line};
-}
-
-static void move_stretch(const tdi_move *move, char *out, const char *in, stretch part,
-                         bool streams)
-{
-    if (part.begin < part.end) {
-        move_run(move, out + part.begin * move->to.pixel, in + part.begin * move->from.pixel,
-                 part.end - part.begin, streams);
-    }
+    const int64_t streamed = (pixels - latest) / line * line;
+    move_cached(move, out, in, 0, latest);
+    move_pairs(move, out, in, 0, streamed, true);
+    move_cached(move, out, in, streamed, pixels);
 }
 
 void tdi_avx2_move(const tdi_move *move, char *out, const char *in, int64_t pixels)
 {
-    if (!move->streams || move->blocks.pixels == 0 || pixels * move->to.pixel < LONG_RUN_BYTES) {
-        move_run(move, out, in, pixels, false);
-        return;
+    const bool streams = move->streams && move->blocks.pixels > 0 && out != in &&
+                         pixels * move->to.pixel >= LONG_RUN_BYTES;
+    if (streams && move->to.pixel == move->size * move->to.channels) {
+        stream_packed(move, out, in, pixels);
+    } else if (streams &&
+               ((uintptr_t)out | (uint64_t)move->to.channel) % (uint64_t)move->size == 0) {
+        stream_planar(move, out, in, pixels);
+    } else {
+        move_cached(move, out, in, 0, pixels);
     }
-    const bool is_packed = move->to.pixel == move->size * move->to.channels;
-    const stretch streamed =
-        is_packed ? packed_stretch(move, out, pixels) : planar_stretch(move, out, pixels);
-    move_stretch(move, out, in, (stretch){0, streamed.begin}, false);
-    move_stretch(move, out, in, streamed, true);
-    move_stretch(move, out, in, (stretch){streamed.end, pixels}, false);
 }
 
 void tdi_avx2_end_streams(void)
