@@ -169,10 +169,24 @@ static void test_columns(void)
     columns.length = columns.firsts[columns.width - 1] + columns.taps;
     const int64_t elements = columns.length * columns.channels;
     const int64_t slack = columns.length >= columns.taps + TDI_COLUMNS_MARGIN ? 0 : TDI_ROW_SLACK;
-    const void *in = size < 4 ? guarded(elements * size + slack) : random_floats(elements, slack);
-    versions[1]->plan_columns(&columns);
-    COMPARE(columns.kind == TDI_SUM_FIXED ? TD_I32 : TD_F32, columns.width * columns.channels,
-            TDI_ROW_SLACK, sum_columns(&columns, out, in, NULL));
+    const int64_t results = columns.width * columns.channels;
+    const int count = random_int(1, TDI_ROWS_AT_ONCE);
+    tdi_row_sum rows[VERSIONS][TDI_ROWS_AT_ONCE] = {0};
+    for (int r = 0; r < count; r++) {
+        const void *in =
+            size < 4 ? guarded(elements * size + slack) : random_floats(elements, slack);
+        for (int version = 0; version < VERSIONS; version++) {
+            rows[version][r] = (tdi_row_sum){.out = scratch(results * 4), .in = in};
+        }
+    }
+    for (int version = 0; version < VERSIONS; version++) {
+        versions[version]->plan_columns(&columns);
+        versions[version]->sum_columns(&columns, rows[version], count);
+    }
+    for (int r = 0; r < count; r++) {
+        check_same(rows[0][r].out, rows[1][r].out, columns.kind == TDI_SUM_FIXED ? TD_I32 : TD_F32,
+                   results);
+    }
 }
 
 static void test_float_blends(void)

@@ -26,7 +26,7 @@ typedef struct resampler {
     int part_count;
     part parts[3];
     void *spare;
-    void *source;
+    void *sources[TDI_ROWS_AT_ONCE];
     void *total;        /* an area's or a box's rows so far */
     int32_t rows_ahead; /* from a source row to the one that takes its place next */
     int kept_count;
@@ -193,7 +193,9 @@ static void take_resampler(resampler *stage, const tdi_tile *tile, tdi_scratch *
     const int64_t elements = stretch_of(stage, 0, tile->width).count * channels;
     const int64_t bytes = elements * tdi_element_size(stage->kind);
     take_parts(stage, scratch, bytes >= FEWEST_SPLIT_BYTES);
-    stage->source = tdi_scratch_take(scratch, bytes, 1);
+    for (int i = 0; i < TDI_ROWS_AT_ONCE; i++) {
+        stage->sources[i] = tdi_scratch_take(scratch, bytes, 1);
+    }
     stage->spare = tdi_scratch_take(scratch, stage->is_bytes ? 0 : elements, sizeof(uint16_t));
     stage->total = tdi_scratch_take(scratch, stage->count, sizeof(float));
     stage->kept_count = covers_spans(args->method) ? 1 : (int)stage->taps;
@@ -214,41 +216,66 @@ static void fill_tables(const resampler *stage, const part *piece)
     stage->tile->rows->plan_columns(columns);
 }
 
-static void sum_part(const resampler *stage, const part *piece, float *out, int32_t y)
+/* Source row `y` as the sums take it, and the row to prefetch meanwhile. */
+static tdi_row_sum read_row(const resampler *stage, void *source, int32_t y, int32_t ahead,
+                            tdi_stretch stretch)
 {
     const tdi_tile *tile = stage->tile;
     const td_dtype dtype = tile->pass->inner.dtype;
-    const void *in = stage->source;
-    const void *next = in;
+    tdi_row_sum row = {.in = source, .next = source};
     if (dtype != TD_U8 && dtype != TD_U16 && dtype != TD_F32) {
-        tdi_tile_read_floats(tile, stage->source, stage->spare, y, piece->stretch);
-    } else if (piece->stretch.count < stage->taps + TDI_COLUMNS_MARGIN) {
-        tdi_tile_read(tile, stage->source, y, piece->stretch);
+        tdi_tile_read_floats(tile, source, stage->spare, y, stretch);
+    } else if (stretch.count < stage->taps + TDI_COLUMNS_MARGIN) {
+        tdi_tile_read(tile, source, y, stretch);
     } else {
-        in = tdi_tile_borrow(tile, stage->source, y, piece->stretch);
-        next = tdi_tile_upcoming(tile, in, y + stage->rows_ahead, piece->stretch);
+        row.in = tdi_tile_borrow(tile, source, y, stretch);
+        row.next = tdi_tile_upcoming(tile, row.in, (int64_t)y + ahead, stretch);
     }
-    tile->rows->sum_columns(&piece->columns, out + piece->left * piece->columns.channels, in, next);
+    return row;
 }
 
-/* From left to right, as each part may write past its end. */
-static void sum_along(const resampler *stage, void *out, int32_t y)
+/* Goes from left to right, as each part may write past its end. */
+static void sum_along(const resampler *stage, void *const *outs, const int32_t *ys, int count)
 {
-    for (int i = 0; i < stage->part_count; i++) {
-        sum_part(stage, &stage->parts[i], out, y);
+    const int32_t ahead = tdi_max(stage->rows_ahead, count);
+    for (const part *piece = stage->parts; piece < stage->parts + stage->part_count; piece++) {
+        tdi_row_sum rows[TDI_ROWS_AT_ONCE];
+        for (int r = 0; r < count; r++) {
+            rows[r] = read_row(stage, stage->sources[r], ys[r], ahead, piece->stretch);
+            rows[r].out = (float *)outs[r] + piece->left * piece->columns.channels;
+        }
+        stage->tile->rows->sum_columns(&piece->columns, rows, count);
     }
 }
 
-/* Row `index` of the whole source, or the nearest that there is, summed along. */
+/* Gives `count` rows of the whole source from `index`, or the nearest that there are, summed along.
+ */
+static void find_sums(resampler *stage, const void **sums, int32_t index, int count)
+{
+    void *outs[MOST_KEPT_ROWS];
+    int32_t ys[MOST_KEPT_ROWS];
+    int missing = 0;
+    for (int k = 0; k < count; k++) {
+        const int32_t y =
+            tdi_clamp(index + k - stage->args->y.origin, 0, stage->tile->job->src.height - 1);
+        const int slot = y & (stage->kept_count - 1);
+        sums[k] = stage->kept[slot];
+        if (stage->kept_index[slot] != y) {
+            stage->kept_index[slot] = y;
+            outs[missing] = stage->kept[slot];
+            ys[missing++] = y;
+        }
+    }
+    for (int done = 0; done < missing; done += TDI_ROWS_AT_ONCE) {
+        sum_along(stage, outs + done, ys + done, tdi_min(missing - done, TDI_ROWS_AT_ONCE));
+    }
+}
+
 static const void *summed_row(resampler *stage, int32_t index)
 {
-    const int32_t y = tdi_clamp(index - stage->args->y.origin, 0, stage->tile->job->src.height - 1);
-    const int slot = y & (stage->kept_count - 1);
-    if (stage->kept_index[slot] != y) {
-        stage->kept_index[slot] = y;
-        sum_along(stage, stage->kept[slot], y);
-    }
-    return stage->kept[slot];
+    const void *sums = NULL;
+    find_sums(stage, &sums, index, 1);
+    return sums;
 }
 
 /* The rows that target row `index` lies between. Notes any rows that the next one will skip. */
@@ -269,14 +296,14 @@ static void linear_row(resampler *stage, void *out, int32_t index)
     const tdi_position at = locate_row(stage, index);
     float weights[2];
     tdi_linear_weights(at.fraction, weights);
-    const void *upper = summed_row(stage, at.index);
-    const void *lower = summed_row(stage, at.index + 1);
+    const void *sums[2];
+    find_sums(stage, sums, at.index, 2);
     if (stage->is_bytes) {
         const int32_t fixed[2] = {tdi_fixed_weight(weights[0]), tdi_fixed_weight(weights[1])};
-        tile->rows->blend_bytes(out, upper, lower, fixed, stage->count);
+        tile->rows->blend_bytes(out, sums[0], sums[1], fixed, stage->count);
     } else {
-        const float *rows[2] = {upper, lower};
-        tile->rows->blend(out, tile->pass->inner.dtype, rows, weights, 2, stage->count, upper);
+        const float *rows[2] = {sums[0], sums[1]};
+        tile->rows->blend(out, tile->pass->inner.dtype, rows, weights, 2, stage->count, sums[0]);
     }
 }
 
@@ -285,11 +312,13 @@ static void cubic_row(resampler *stage, void *out, int32_t index)
     const tdi_position at = locate_row(stage, index);
     float reals[4];
     tdi_cubic_weights(at.fraction, reals);
+    const void *sums[4];
+    find_sums(stage, sums, at.index - 1, 4);
     const float *rows[4];
     float weights[4];
     for (int k = 0; k < 4; k++) {
         const int turn = stage->is_bytes ? 3 - k : k; /* the order of tdi_cubic_byte */
-        rows[turn] = summed_row(stage, at.index - 1 + k);
+        rows[turn] = sums[k];
         weights[turn] = stage->is_bytes ? tdi_cubic_byte_weight(reals[k]) : reals[k];
     }
     stage->tile->rows->blend(out, stage->tile->pass->inner.dtype, rows, weights, 4, stage->count,
@@ -313,7 +342,8 @@ static void box_row(resampler *stage, void *out, int32_t index)
     const tdi_rows *rows = stage->tile->rows;
     const int32_t width = box_side(&stage->args->x);
     const int32_t height = box_side(&stage->args->y);
-    sum_along(stage, stage->total, index * height - stage->args->y.origin);
+    const int32_t top = index * height - stage->args->y.origin;
+    sum_along(stage, &stage->total, &top, 1);
     for (int32_t k = 1; k < height; k++) {
         rows->add_integers(stage->total, summed_row(stage, index * height + k), stage->count);
     }

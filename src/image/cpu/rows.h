@@ -187,13 +187,22 @@ static inline int64_t tdi_columns_plan_bytes(const tdi_columns *columns)
 }
 
 typedef void tdi_plan_columns_row(const tdi_columns *columns);
+
+enum {
+    TDI_COLUMNS_MARGIN = 16,
+    TDI_ROWS_AT_ONCE = 2
+};
+
 /* `out` is scratch, and so is `in` unless the source is TDI_COLUMNS_MARGIN pixels longer than the
  * taps. `next` is the row to prefetch. */
-enum {
-    TDI_COLUMNS_MARGIN = 16
-};
-typedef void tdi_sum_columns_row(const tdi_columns *columns, void *out, const void *in,
-                                 const void *next);
+typedef struct tdi_row_sum {
+    void *out;
+    const void *in;
+    const void *next;
+} tdi_row_sum;
+
+/* Sums up to TDI_ROWS_AT_ONCE rows, which share the cost of reading the tables. */
+typedef void tdi_sum_columns_row(const tdi_columns *columns, const tdi_row_sum *rows, int count);
 
 /* The weighted sum of `taps` scratch rows: the first one's product, then the rest by fmaf. `next`
  * is a row of floats to prefetch. */

@@ -220,13 +220,17 @@ TDI_ALWAYS_INLINE void blend_block(char *out, td_dtype dtype, int size, const fl
     store_block(out, dtype, size, sums);
 }
 
-TDI_ALWAYS_INLINE void blend(char *out, td_dtype dtype, int size, const float *const *rows,
-                             const float *weights, int taps, int64_t count, const void *next)
+TDI_ALWAYS_INLINE void blend(char *restrict out, td_dtype dtype, int size,
+                             const float *const *restrict rows, const float *restrict weights,
+                             int taps, int64_t count, const void *next)
 {
     int64_t i = 0;
     for (; i + 32 <= count; i += 32) {
         tdi_prefetch(next, 4 * i);
         tdi_prefetch(next, 4 * i + 64);
+        for (int line = 0; line < 32 * size; line += 64) {
+            tdi_prefetch(out, i * size + line + TDI_PREFETCH_BYTES);
+        }
         blend_block(out + i * size, dtype, size, rows, weights, taps, i);
     }
     if (i < count) {

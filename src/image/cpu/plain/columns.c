@@ -43,9 +43,8 @@ TDI_ALWAYS_INLINE float real_sum(const void *in, int64_t step, const tdi_weight 
     return sum;
 }
 
-void tdi_plain_sum_columns(const tdi_columns *columns, void *out, const void *in, const void *next)
+static void sum_row(const tdi_columns *columns, void *out, const void *in)
 {
-    (void)next;
     const int64_t step = columns->channels;
     const int64_t taps = columns->taps;
     const uint8_t *bytes = in;
@@ -82,5 +81,12 @@ void tdi_plain_sum_columns(const tdi_columns *columns, void *out, const void *in
                 break;
             }
         }
+    }
+}
+
+void tdi_plain_sum_columns(const tdi_columns *columns, const tdi_row_sum *rows, int count)
+{
+    for (int r = 0; r < count; r++) {
+        sum_row(columns, rows[r].out, rows[r].in);
     }
 }
