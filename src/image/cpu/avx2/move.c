@@ -8,6 +8,7 @@ enum {
 
     /* Streaming part of a cache line is slow, so a run must have many whole ones. */
     LONG_RUN_BYTES = 64 * LINE,
+    STAGED_BYTES = 8 * LINE,
 };
 
 /* A move's tables, where the compiler can keep them in registers. */
@@ -22,22 +23,14 @@ typedef struct picker {
     __m256i fills[TDI_MAX_CHANNELS];
 } picker;
 
-static int64_t bytes_to_line(const char *out)
-{
-    return (int64_t)(-(uintptr_t)out % LINE);
-}
-
 /* Gives each lane of the two blocks at `in`. */
-TDI_ALWAYS_INLINE void pick(const picker *by, __m256i picked[TDI_MAX_CHANNELS], const char *in,
-                            bool prefetches)
+TDI_ALWAYS_INLINE void pick(const picker *by, __m256i picked[TDI_MAX_CHANNELS], const char *in)
 {
     __m256i lanes[TDI_MAX_CHANNELS];
     for (int i = 0; i < by->inputs; i++) {
         const char *lane = in + by->from.starts[i];
         lanes[i] = tdi_load_lanes(lane, lane + by->from.step);
-        if (prefetches) {
-            tdi_prefetch(lane, by->ahead + i % 2 * by->from.step);
-        }
+        tdi_prefetch(lane, by->ahead + i % 2 * by->from.step);
     }
     for (int j = 0; j < by->outputs; j++) {
         picked[j] = by->is_banded ? _mm256_setzero_si256() : by->fills[j];
@@ -67,7 +60,7 @@ TDI_ALWAYS_INLINE void write_packed(const picker *by, char *out, const char *in,
 {
     for (int64_t block = 0; block < blocks; block += 2) {
         __m256i picked[TDI_MAX_CHANNELS];
-        pick(by, picked, in + block * by->from.step, true);
+        pick(by, picked, in + block * by->from.step);
         for (int j = 0; j < by->outputs; j++) {
             char *target = out + (block * by->outputs + 2 * j) * TDI_LANE;
             const __m256i vector = in_a_row(picked, by->outputs, j);
@@ -81,28 +74,16 @@ TDI_ALWAYS_INLINE void write_packed(const picker *by, char *out, const char *in,
     }
 }
 
-/* Each plane starts at its own next cache line; planes `in_step` do so at the same pixel.
- * Each line is finished before the next is begun: lines that are open together evict one another
+/* Each line is finished before the next is begun: lines that are open together evict one another
  * where planes are a multiple of the page size apart. */
-TDI_ALWAYS_INLINE void stream_planes(const picker *by, const tdi_move *move, char *out,
-                                     const char *in, int64_t blocks, bool in_step)
+TDI_ALWAYS_INLINE void stream_planes(const picker *by, char *out, const char *in, int64_t blocks)
 {
-    char *lines[TDI_MAX_CHANNELS];
-    const char *sources[TDI_MAX_CHANNELS];
-    for (int j = 0; j < by->outputs; j++) {
-        const int64_t skipped = bytes_to_line(out + by->to.starts[j]);
-        lines[j] = out + by->to.starts[j] + skipped;
-        sources[j] = in + skipped / move->size * move->from.pixel;
-    }
     for (int64_t block = 0; block < blocks; block += LINE / TDI_LANE) {
         __m256i picked[2][TDI_MAX_CHANNELS];
-#pragma GCC unroll 4
+        pick(by, picked[0], in + block * by->from.step);
+        pick(by, picked[1], in + (block + 2) * by->from.step);
         for (int j = 0; j < by->outputs; j++) {
-            if (j == 0 || !in_step) {
-                pick(by, picked[0], sources[j] + block * by->from.step, j == 0);
-                pick(by, picked[1], sources[j] + (block + 2) * by->from.step, j == 0);
-            }
-            __m256i *line = (__m256i *)(lines[j] + block * TDI_LANE);
+            __m256i *line = (__m256i *)(out + by->to.starts[j] + block * TDI_LANE);
             _mm256_stream_si256(line, picked[0][j]);
             _mm256_stream_si256(line + 1, picked[1][j]);
         }
@@ -113,7 +94,7 @@ TDI_ALWAYS_INLINE void write_lanes(const picker *by, char *out, const char *in, 
 {
     for (int64_t block = 0; block < blocks; block += 2) {
         __m256i picked[TDI_MAX_CHANNELS];
-        pick(by, picked, in + block * by->from.step, true);
+        pick(by, picked, in + block * by->from.step);
         for (int j = 0; j < by->outputs; j++) {
             char *lane = out + block * by->to.step + by->to.starts[j];
             tdi_store_lanes(lane, lane + by->to.step, picked[j]);
@@ -138,10 +119,8 @@ TDI_ALWAYS_INLINE void move_blocks(const tdi_move *move, char *out, const char *
     }
     if (by.to.step == outputs * TDI_LANE) {
         write_packed(&by, out + by.to.starts[0], in, blocks, streams);
-    } else if (outputs > 1 && streams && move->to.channel % LINE == 0) {
-        stream_planes(&by, move, out, in, blocks, true);
-    } else if (outputs > 1 && streams) {
-        stream_planes(&by, move, out, in, blocks, false);
+    } else if (streams) {
+        stream_planes(&by, out, in, blocks);
     } else {
         write_lanes(&by, out, in, blocks);
     }
@@ -219,18 +198,48 @@ static void stream_packed(const tdi_move *move, char *out, const char *in, int64
     }
 }
 
-/* The ends are moved in every plane, though some planes stream part of them too. */
+static int64_t bytes_to_line(const char *out)
+{
+    return (int64_t)(-(uintptr_t)out % LINE);
+}
+
+/* Planes whose lines start at different pixels are split into a buffer, and streamed from there.
+ * Each starts at its own next line, so this reads a line's pixels beyond `pixels`. */
+static void stream_staggered(const tdi_move *move, char *out, const char *in, int64_t pixels)
+{
+    _Alignas(LINE) char planes[TDI_MAX_CHANNELS][STAGED_BYTES + LINE];
+    tdi_move staging = *move;
+    for (int j = 0; j < move->blocks.to.count; j++) {
+        staging.blocks.to.starts[j] = j * (int64_t)sizeof planes[0];
+    }
+    for (int64_t done = 0; done < pixels * move->size; done += STAGED_BYTES) {
+        const int64_t bytes = tdi_least(pixels * move->size - done, STAGED_BYTES);
+        move_pairs(&staging, (char *)planes, in + done / move->size * move->from.pixel, 0,
+                   (bytes + LINE) / move->size, false);
+        for (int j = 0; j < move->blocks.to.count; j++) {
+            char *plane = out + move->blocks.to.starts[j] + done;
+            const int64_t first = bytes_to_line(plane);
+            for (int64_t at = first; at < first + bytes; at += sizeof(__m256i)) {
+                _mm256_stream_si256((__m256i *)(plane + at), tdi_load(planes[j] + at));
+            }
+        }
+    }
+}
+
+/* Only whole lines are streamed. */
 static void stream_planar(const tdi_move *move, char *out, const char *in, int64_t pixels)
 {
-    int64_t latest = 0;
-    for (int j = 0; j < move->blocks.to.count; j++) {
-        latest = tdi_most(latest, bytes_to_line(out + move->blocks.to.starts[j]) / move->size);
-    }
+    const bool is_staggered = move->to.channel % LINE != 0;
     const int64_t line = LINE / move->size;
-    const int64_t streamed = (pixels - latest) / line * line;
-    move_cached(move, out, in, 0, latest);
-    move_pairs(move, out, in, 0, streamed, true);
-    move_cached(move, out, in, streamed, pixels);
+    const int64_t begin = is_staggered ? line : bytes_to_line(out) / move->size;
+    const int64_t streamed = (pixels - begin) / line * line;
+    move_cached(move, out, in, 0, begin);
+    if (is_staggered) {
+        stream_staggered(move, out, in, streamed);
+    } else {
+        move_pairs(move, out, in, begin, begin + streamed, true);
+    }
+    move_cached(move, out, in, is_staggered ? streamed : begin + streamed, pixels);
 }
 
 void tdi_avx2_move(const tdi_move *move, char *out, const char *in, int64_t pixels)
