@@ -1,6 +1,5 @@
 """Raw CUDA C: compiling, the cache, a launch from Python, and a loop on the CPU."""
 
-import ctypes
 import importlib.util
 import shutil
 import statistics
@@ -14,6 +13,7 @@ import numpy as np
 import treadle as td
 from treadle.cuda.compiler import SourceModule
 
+from . import raw_loops
 from .timing import Call, HostClock, medians
 
 KERNEL = """extern "C" __global__ void scale(float *x, float a, int n)
@@ -22,8 +22,6 @@ KERNEL = """extern "C" __global__ void scale(float *x, float a, int n)
     if (i < n) x[i] = a * x[i] + 1;
 }
 """
-LOOP = "void scale(float *x, float a, int n) { for (int i = 0; i < n; i++) x[i] = a * x[i] + 1; }"
-LOOP_ELEMENTS = 1 << 22
 LAUNCHES_PER_SAMPLE = 500
 
 
@@ -75,29 +73,9 @@ def launching(device: td.Device, rounds: int) -> dict[str, float]:
     return medians(LaunchClock(), calls, rounds)
 
 
-def looping(folder: Path, rounds: int) -> dict[str, float]:
-    """On one thread, against the same loop in C."""
-    (folder / "loop.c").write_text(LOOP)
-    command = ["cc", "-O3", "-march=native", "-shared", "-fPIC", "loop.c", "-o", "loop.so"]
-    subprocess.run(command, cwd=folder, check=True)
-    loop = ctypes.CDLL(str(folder / "loop.so")).scale
-    loop.argtypes = [ctypes.c_void_p, ctypes.c_float, ctypes.c_int]
-    scale = SourceModule(KERNEL).get_function("scale")
-    x, n = td.zeros(LOOP_ELEMENTS), LOOP_ELEMENTS
-    calls: dict[str, Call] = {
-        "kernel over 4M floats": lambda: scale(x, 0.5, n, block=(256,), grid=(n // 256,)),
-        "the same loop in C": lambda: loop(x.ptr, 0.5, n),
-    }
-    threads = td.get_num_threads()
-    td.set_num_threads(1)
-    times = medians(HostClock(), calls, rounds)
-    td.set_num_threads(threads)
-    return times
-
-
 def costs(alias: str, rounds: int) -> dict[str, float]:
     """Microseconds."""
     with td.ScopedDevice(alias) as device, tempfile.TemporaryDirectory() as folder:
         times = compiling(device, Path(folder), rounds) | launching(device, rounds)
-        times |= looping(Path(folder), rounds) if device.is_cpu else {}
+        times |= raw_loops.times(Path(folder), rounds) if device.is_cpu else {}
     return {f"CUDA C on {alias}: {name}": value for name, value in times.items()}

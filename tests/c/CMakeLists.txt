@@ -10,7 +10,9 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
   set(environment TREADLE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
   if(name MATCHES "^test_driver_")
-    list(APPEND environment LD_LIBRARY_PATH=${stand_ins}/cuda:${stand_ins}/nvrtc)
+    # What the stand-in NVRTC compiles must never reach a real GPU through the cache.
+    set(environment TREADLE_CACHE_DIR=${stand_ins}/cache
+                    LD_LIBRARY_PATH=${stand_ins}/cuda:${stand_ins}/nvrtc)
   endif()
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
                        ENVIRONMENT "${environment}")
