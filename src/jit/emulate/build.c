@@ -177,6 +177,8 @@ static void add_code_flags(const build *b, tdi_command *command)
     if (vectorises(b) && !is_clang) {
         /* `x < width && y < height` must stay two branches for gcc to lift them out of the loop. */
         tdi_command_add_words(command, "--param=logical-op-non-short-circuit=0");
+        /* A short vector loop is otherwise bound by its own branch. */
+        tdi_command_add_words(command, "-funroll-loops --param=max-unroll-times=2");
     }
     if (TDI_SANITIZED) {
         tdi_command_add_words(command, "-g1 -fsanitize=address,undefined -fno-sanitize=vptr "
