@@ -3,6 +3,7 @@
 #include "device/device.h"
 #include "device/nvrtc.h"
 #include "jit/builtin.h"
+#include "jit/standard_headers.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,41 +16,8 @@ enum {
 static const char *const own_headers[][2] = {
     {"pycuda-complex.hpp", "raw/include/complex.cuh"},
     {"limits", "raw/include/limits.cuh"},
+    {"jit/emulate/prelude/constants.cuh", "jit/emulate/prelude/constants.cuh"},
     {"treadle-prelude.cuh", "raw/include/prelude.cuh"},
-};
-
-/* NVRTC and the prelude already hold what these declare for device code. */
-static const char *const empty_headers[] = {
-    "assert.h",
-    "cassert",
-    "cfloat",
-    "climits",
-    "cmath",
-    "cstddef",
-    "cstdint",
-    "cstdio",
-    "cstdlib",
-    "cstring",
-    "float.h",
-    "inttypes.h",
-    "limits.h",
-    "math.h",
-    "new",
-    "stdbool.h",
-    "stddef.h",
-    "stdint.h",
-    "stdio.h",
-    "stdlib.h",
-    "string.h",
-    "time.h",
-    "cuda.h",
-    "cuda_runtime.h",
-    "cuda_runtime_api.h",
-    "device_functions.h",
-    "device_launch_parameters.h",
-    "math_functions.h",
-    "vector_functions.h",
-    "vector_types.h",
 };
 
 /* These of NVIDIA's need C++ linkage. The longer path leads past the wrapper, to the real file. */
@@ -76,8 +44,8 @@ const char *tdi_keep_format(tdi_arena *arena, const char *format, ...)
 
 static td_status add_headers(bool is_gpu, tdi_arena *arena, tdi_source *out)
 {
-    const size_t most =
-        TDI_COUNT_OF(own_headers) + TDI_COUNT_OF(empty_headers) + TDI_COUNT_OF(wrapped_headers);
+    const size_t most = TDI_COUNT_OF(own_headers) + TDI_COUNT_OF(tdi_standard_headers) +
+                        TDI_COUNT_OF(wrapped_headers);
     tdi_file *headers = tdi_arena_alloc(arena, most, sizeof *headers);
     if (headers == NULL) {
         return tdi_no_memory();
@@ -90,8 +58,8 @@ static td_status add_headers(bool is_gpu, tdi_arena *arena, tdi_source *out)
             }
         }
     }
-    for (size_t i = 0; is_gpu && i < TDI_COUNT_OF(empty_headers); i++) {
-        headers[out->header_count++] = (tdi_file){empty_headers[i], ""};
+    for (size_t i = 0; is_gpu && i < TDI_COUNT_OF(tdi_standard_headers); i++) {
+        headers[out->header_count++] = (tdi_file){tdi_standard_headers[i], ""};
     }
     for (size_t i = 0; is_gpu && i < TDI_COUNT_OF(wrapped_headers); i++) {
         headers[out->header_count++] = wrapped_headers[i];

@@ -5,6 +5,7 @@
 #include "jit/emulate/options.h"
 #include "jit/emulate/sanitize.h"
 #include "jit/emulate/translate.h"
+#include "jit/standard_headers.h"
 
 #include <stdlib.h>
 
@@ -16,38 +17,6 @@ typedef struct build {
     tdi_tokens tokens;
     tdi_text warnings;
 } build;
-
-/* The prelude holds what these declare for device code. As with NVRTC, there are no others. */
-static const char *const standard_headers[] = {
-    "cfloat",
-    "climits",
-    "cmath",
-    "cstddef",
-    "cstdint",
-    "cstdio",
-    "cstdlib",
-    "cstring",
-    "float.h",
-    "limits.h",
-    "math.h",
-    "new",
-    "stdbool.h",
-    "stddef.h",
-    "stdint.h",
-    "stdio.h",
-    "stdlib.h",
-    "string.h",
-    "time.h",
-    "cuda.h",
-    "cuda_runtime.h",
-    "vector_types.h",
-    "vector_functions.h",
-    "device_launch_parameters.h",
-    "cuda_runtime_api.h",
-    "device_functions.h",
-    "math_functions.h",
-    "inttypes.h",
-};
 
 static const char assert_include[] = "#include <jit/emulate/prelude/assert.cuh>\n";
 
@@ -81,11 +50,11 @@ static td_status write_sources(const build *b)
 {
     const tdi_path system = tdi_folder_path(b->folder, "system");
     const tdi_path headers = tdi_folder_path(b->folder, "headers");
-    for (size_t i = 0; i < TDI_COUNT_OF(standard_headers); i++) {
-        TDI_TRY(tdi_folder_write(&system, standard_headers[i], "", 0));
+    for (size_t i = 0; i < TDI_COUNT_OF(tdi_standard_headers); i++) {
+        /* assert is defined afresh at each inclusion, as NDEBUG may have changed. */
+        const char *text = strstr(tdi_standard_headers[i], "assert") != NULL ? assert_include : "";
+        TDI_TRY(tdi_folder_write(&system, tdi_standard_headers[i], text, strlen(text)));
     }
-    TDI_TRY(tdi_folder_write(&system, "assert.h", assert_include, strlen(assert_include)));
-    TDI_TRY(tdi_folder_write(&system, "cassert", assert_include, strlen(assert_include)));
     for (int i = 0; i < tdi_embedded_file_count; i++) {
         const tdi_file *file = &tdi_embedded_files[i];
         if (is_prelude(file)) {

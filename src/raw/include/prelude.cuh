@@ -23,59 +23,12 @@ typedef unsigned long ulong;
 #define offsetof(type, member) ((size_t)&((type *)0)->member)
 #endif
 
-#define CHAR_BIT 8
-#define SCHAR_MIN (-128)
-#define SCHAR_MAX 127
-#define UCHAR_MAX 255
-#define CHAR_MIN ((char)-1 < 0 ? SCHAR_MIN : 0)
-#define CHAR_MAX ((char)-1 < 0 ? SCHAR_MAX : UCHAR_MAX)
-#define SHRT_MIN (-32768)
-#define SHRT_MAX 32767
-#define USHRT_MAX 65535
-#define INT_MIN (-INT_MAX - 1)
-#define INT_MAX 2147483647
-#define UINT_MAX 4294967295U
-#define LONG_MIN (-LONG_MAX - 1)
-#define LONG_MAX 9223372036854775807L
-#define ULONG_MAX 18446744073709551615UL
-#define LLONG_MIN (-LLONG_MAX - 1)
-#define LLONG_MAX 9223372036854775807LL
-#define ULLONG_MAX 18446744073709551615ULL
-#define INT8_MIN SCHAR_MIN
-#define INT8_MAX SCHAR_MAX
-#define UINT8_MAX UCHAR_MAX
-#define INT16_MIN SHRT_MIN
-#define INT16_MAX SHRT_MAX
-#define UINT16_MAX USHRT_MAX
-#define INT32_MIN INT_MIN
-#define INT32_MAX INT_MAX
-#define UINT32_MAX UINT_MAX
-#define INT64_MIN LONG_MIN
-#define INT64_MAX LONG_MAX
-#define UINT64_MAX ULONG_MAX
-#define SIZE_MAX ULONG_MAX
-#define INT32_C(number) number
-#define UINT32_C(number) number##U
-#define INT64_C(number) number##L
-#define UINT64_C(number) number##UL
+#include "jit/emulate/prelude/constants.cuh"
 
 #define INFINITY (1.0F / 0.0F)
 #define NAN (0.0F / 0.0F)
 #define HUGE_VAL (1.0 / 0.0)
 #define HUGE_VALF INFINITY
-#define M_E 2.7182818284590452354
-#define M_LOG2E 1.4426950408889634074
-#define M_LOG10E 0.43429448190325182765
-#define M_LN2 0.69314718055994530942
-#define M_LN10 2.30258509299404568402
-#define M_PI 3.14159265358979323846
-#define M_PI_2 1.57079632679489661923
-#define M_PI_4 0.78539816339744830962
-#define M_1_PI 0.31830988618379067154
-#define M_2_PI 0.63661977236758134308
-#define M_2_SQRTPI 1.12837916709551257390
-#define M_SQRT2 1.41421356237309504880
-#define M_SQRT1_2 0.70710678118654752440
 #define FLT_MIN 0x1p-126F
 #define FLT_MAX 0x1.fffffep127F
 #define FLT_EPSILON 0x1p-23F

@@ -1,6 +1,8 @@
 /* The part of the C and C++ libraries that device code may use, mathematics aside. */
 #pragma once
 
+#include "jit/emulate/prelude/constants.cuh"
+
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef signed char int8_t;
@@ -20,42 +22,6 @@ typedef long clock_t;
 
 #define NULL __null
 #define offsetof(type, member) __builtin_offsetof(type, member)
-
-#define CHAR_BIT 8
-#define SCHAR_MIN (-128)
-#define SCHAR_MAX 127
-#define UCHAR_MAX 255
-#define CHAR_MIN ((char)-1 < 0 ? SCHAR_MIN : 0)
-#define CHAR_MAX ((char)-1 < 0 ? SCHAR_MAX : UCHAR_MAX)
-#define SHRT_MIN (-32768)
-#define SHRT_MAX 32767
-#define USHRT_MAX 65535
-#define INT_MIN (-INT_MAX - 1)
-#define INT_MAX 2147483647
-#define UINT_MAX 4294967295U
-#define LONG_MIN (-LONG_MAX - 1)
-#define LONG_MAX 9223372036854775807L
-#define ULONG_MAX 18446744073709551615UL
-#define LLONG_MIN (-LLONG_MAX - 1)
-#define LLONG_MAX 9223372036854775807LL
-#define ULLONG_MAX 18446744073709551615ULL
-#define INT8_MIN SCHAR_MIN
-#define INT8_MAX SCHAR_MAX
-#define UINT8_MAX UCHAR_MAX
-#define INT16_MIN SHRT_MIN
-#define INT16_MAX SHRT_MAX
-#define UINT16_MAX USHRT_MAX
-#define INT32_MIN INT_MIN
-#define INT32_MAX INT_MAX
-#define UINT32_MAX UINT_MAX
-#define INT64_MIN LONG_MIN
-#define INT64_MAX LONG_MAX
-#define UINT64_MAX ULONG_MAX
-#define SIZE_MAX ULONG_MAX
-#define INT32_C(number) number
-#define UINT32_C(number) number##U
-#define INT64_C(number) number##L
-#define UINT64_C(number) number##UL
 
 extern "C" {
 int __tdi_format(char *, size_t, const char *, __builtin_va_list) __asm__("vsnprintf");
