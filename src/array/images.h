@@ -23,6 +23,11 @@ const char *tdi_axes_layout(tdi_axes axes);
 td_status tdi_image_axes(const char *name, const td_array *array, const char *layout,
                          tdi_axes *out);
 
+static inline bool tdi_axes_are_planar(tdi_axes axes)
+{
+    return axes.channel >= 0 && axes.channel < axes.y;
+}
+
 static inline int64_t tdi_axis_extent(const td_array *array, int axis)
 {
     return axis >= 0 ? array->shape[axis] : 1;

@@ -71,7 +71,7 @@ td_status tdi_ragged_allocate(td_array *batch, td_stream *stream)
         total += image_bytes(&batch->images[i], pixel_bytes);
     }
     TDI_TRY(tdi_storage_new(stream, total, &batch->storage));
-    const bool is_planar = pixel_bytes > item && axes.channel < axes.y;
+    const bool is_planar = pixel_bytes > item && tdi_axes_are_planar(axes);
     char *next = batch->storage->data;
     for (int64_t i = 0; i < batch->shape[0]; i++) {
         tdi_view *image = &batch->images[i];

@@ -7,11 +7,6 @@
 
 #include <inttypes.h>
 
-static bool is_planar(tdi_axes axes)
-{
-    return axes.channel >= 0 && axes.channel < axes.y;
-}
-
 /* A destination with no layout is read as the operator would have made it. */
 static td_status read_dst(const tdi_op *op, tdi_call *call, const td_array *dst)
 {
@@ -23,7 +18,7 @@ static td_status read_dst(const tdi_op *op, tdi_call *call, const td_array *dst)
             if (memcmp(dst->shape, src->shape, sizeof dst->shape) == 0) {
                 return tdi_fail(TD_INVALID, "dst has the shape of src and no layout; give it one");
             }
-            const char *other = is_planar(call->src_axes) ? "NHWC" : "NCHW";
+            const char *other = tdi_axes_are_planar(call->src_axes) ? "NHWC" : "NCHW";
             layout = call->src_axes.image >= 0 ? other : other + 1;
         }
     }

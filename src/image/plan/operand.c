@@ -16,7 +16,7 @@ static const char *letters_of(const td_array *array, tdi_axes src_axes)
     }
     const char *letters = tdi_axes_layout(src_axes);
     if (array->ndim > (int)strlen(letters)) {
-        letters = src_axes.channel >= 0 && src_axes.channel < src_axes.y ? "NCHW" : "NHWC";
+        letters = tdi_axes_are_planar(src_axes) ? "NCHW" : "NHWC";
     }
     const int length = (int)strlen(letters);
     return array->ndim <= length ? letters + length - array->ndim : "";
