@@ -1,0 +1,16 @@
+/* What the bindings of the kernel compiler, of launches and of the tape share. */
+#ifndef TDPY_KERNEL_H
+#define TDPY_KERNEL_H
+
+#include "binding.h"
+
+#include "kernel/program.h"
+
+/* builder.c */
+
+bool tdpy_add_builder(PyObject *module);
+
+/* An "O&" converter from a Program to a borrowed tdi_program *. */
+int tdpy_to_program(PyObject *object, void *program);
+
+#endif
