@@ -65,6 +65,8 @@ static PyObject *result_of(void *type, td_status status, td_array *array)
 
 static void dealloc(PyObject *self)
 {
+    Py_XDECREF(((tdpy_array *)self)->element);
+    Py_XDECREF(((tdpy_array *)self)->grad);
     td_array_release(tdpy_array_of(self));
     tdpy_free_instance(self);
 }
@@ -297,6 +299,45 @@ GETTER(ragged, PyBool_FromLong(td_array_is_ragged(array)))
 GETTER(read_only, PyBool_FromLong(td_array_is_read_only(array)))
 GETTER(pinned, PyBool_FromLong(td_array_is_pinned(array)))
 
+/* Defines get_NAME and set_NAME for a field that holds an instance of `type`, or NULL for None. */
+#define OPTIONAL_FIELD(name, type)                                                                 \
+    static PyObject *get_##name(PyObject *self, void *Py_UNUSED(closure))                          \
+    {                                                                                              \
+        PyObject *value = ((tdpy_array *)self)->name;                                              \
+        return Py_NewRef(value ? value : Py_None);                                                 \
+    }                                                                                              \
+    static int set_##name(PyObject *self, PyObject *value, void *Py_UNUSED(closure))               \
+    {                                                                                              \
+        return replace(&((tdpy_array *)self)->name, value, type);                                  \
+    }
+
+static int replace(PyObject **field, PyObject *value, PyTypeObject *type)
+{
+    PyObject *next = value == Py_None ? NULL : value;
+    if (next != NULL && !PyObject_TypeCheck(next, type)) {
+        PyErr_Format(PyExc_TypeError, "an instance of %R or None is needed, got %R", type, next);
+        return -1;
+    }
+    PyObject *previous = *field;
+    *field = Py_XNewRef(next);
+    Py_XDECREF(previous);
+    return 0;
+}
+
+OPTIONAL_FIELD(element, &PyType_Type)
+OPTIONAL_FIELD(grad, tdpy_array_type)
+
+static PyObject *get_retains_grad(PyObject *self, void *Py_UNUSED(closure))
+{
+    return PyBool_FromLong(((tdpy_array *)self)->retains_grad);
+}
+
+static int set_retains_grad(PyObject *self, PyObject *value, void *Py_UNUSED(closure))
+{
+    ((tdpy_array *)self)->retains_grad = value == Py_True;
+    return 0;
+}
+
 static PyGetSetDef properties[] = {
     {"shape", get_shape, NULL, "The extent of each axis.", NULL},
     {"ndim", get_ndim, NULL, "The number of axes.", NULL},
@@ -310,6 +351,9 @@ static PyGetSetDef properties[] = {
     {"_ragged", get_ragged, NULL, NULL, NULL},
     {"_read_only", get_read_only, NULL, NULL, NULL},
     {"_pinned", get_pinned, NULL, NULL, NULL},
+    {"_element", get_element, set_element, NULL, NULL},
+    {"_grad", get_grad, set_grad, NULL, NULL},
+    {"_retains_grad", get_retains_grad, set_retains_grad, NULL, NULL},
     {0},
 };
 

@@ -88,7 +88,10 @@ bool tdpy_choose_stream(PyObject *given, td_device *device, td_stream **out);
 
 typedef struct tdpy_array {
     PyObject ob_base;
-    td_array *array;
+    td_array *array;   /* n vec3 are (n, 3) float32; n structs are (n, size) uint8 */
+    PyObject *element; /* the class of the elements, or NULL where only the td_dtype is known */
+    PyObject *grad;    /* NULL, or a tdpy_array with the same shape and element, and any strides */
+    bool retains_grad;
 } tdpy_array;
 
 extern PyTypeObject *tdpy_array_type;

@@ -133,6 +133,11 @@ class Event:
     def _elapsed_until(self, end: Event, /) -> float: ...
 
 class Array:
+    _element: Any
+    """The class of the elements, or None where only the td_dtype is known."""
+    _grad: Self | None
+    _retains_grad: bool
+
     @classmethod
     def _of(cls, source: object, /) -> Self:
         """An instance over any library's array, or a ragged batch over a list of them."""
