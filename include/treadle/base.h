@@ -26,6 +26,9 @@ typedef enum td_status {
     TD_COMPILE_FAILED = 5, /* the message holds the compiler's log */
     TD_DEVICE_FAILED = 6,  /* the CUDA driver reported an error */
     TD_WRONG_TYPE = 7,     /* an argument does not suit a kernel's parameter */
+    TD_BAD_INDEX = 8,      /* a kernel indexed out of bounds */
+    TD_ZERO_DIVISOR = 9,   /* a kernel divided an integer by zero */
+    TD_ASSERT_FAILED = 10, /* a kernel's assertion was false */
 } td_status;
 
 /* Ends a borrow: Treadle calls it once, on any thread, when it has finished with `owner`. */

@@ -16,6 +16,12 @@ static PyObject *exception_for(td_status status)
         return PyExc_NotImplementedError;
     case TD_NO_MEMORY:
         return PyExc_MemoryError;
+    case TD_BAD_INDEX:
+        return PyExc_IndexError;
+    case TD_ZERO_DIVISOR:
+        return PyExc_ZeroDivisionError;
+    case TD_ASSERT_FAILED:
+        return PyExc_AssertionError;
     default:
         return PyExc_RuntimeError;
     }

@@ -252,13 +252,19 @@ bool td_device_can_access(td_device *device, td_device *peer)
             can_access != 0);
 }
 
-td_status td_device_synchronize(td_device *device)
+td_status tdi_device_drain(td_device *device)
 {
-    TDI_REQUIRE(device);
     if (device->context == NULL) {
         return TD_OK;
     }
     TDI_TRY(TDI_CUDA(device, cuCtxSynchronize, ));
     tdi_retire_all_finished();
     return TD_OK;
+}
+
+td_status td_device_synchronize(td_device *device)
+{
+    TDI_REQUIRE(device);
+    TDI_TRY(tdi_device_drain(device));
+    return tdi_take_fault(device);
 }

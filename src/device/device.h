@@ -30,12 +30,22 @@ struct td_device {
     bool has_pool;
     void *_Atomic context;
     void *_Atomic pool;
+    td_status (*_Atomic take_fault)(td_device *); /* NULL until a checked kernel is launched */
 };
 
 static inline bool tdi_is_gpu(const td_device *device)
 {
     return device->ordinal >= 0;
 }
+
+/* Ends a wait that a caller asked for: it fails, once, if a kernel has reported a fault. */
+static inline td_status tdi_take_fault(td_device *device)
+{
+    return device->take_fault != NULL ? device->take_fault(device) : TD_OK;
+}
+
+/* As td_device_synchronize, but it leaves a kernel's fault for the next wait. */
+td_status tdi_device_drain(td_device *device);
 
 /* Whether this process has loaded a usable GPU. It never loads one. */
 bool tdi_gpus_are_loaded(void);

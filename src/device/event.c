@@ -73,8 +73,10 @@ td_status td_event_query(td_event *event, bool *done)
 td_status td_event_synchronize(td_event *event)
 {
     TDI_REQUIRE(event);
-    return event->handle != NULL ? TDI_CUDA(event->device, cuEventSynchronize, event->handle)
-                                 : TD_OK;
+    if (event->handle != NULL) {
+        TDI_TRY(TDI_CUDA(event->device, cuEventSynchronize, event->handle));
+    }
+    return tdi_take_fault(event->device);
 }
 
 td_status td_stream_wait_event(td_stream *stream, td_event *event)

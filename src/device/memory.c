@@ -209,7 +209,8 @@ td_status td_pool_set_limit(td_device *device, int64_t bytes)
 
 td_status td_pool_trim(td_device *device)
 {
-    TDI_TRY(td_device_synchronize(device));
+    TDI_REQUIRE(device);
+    TDI_TRY(tdi_device_drain(device));
     if (!tdi_is_gpu(device)) {
         tdi_host_trim(0);
     }

@@ -133,7 +133,7 @@ td_status td_stream_synchronize(td_stream *stream)
         TDI_TRY(TDI_CUDA(stream->device, cuStreamSynchronize, stream->handle));
         tdi_retire_all_finished();
     }
-    return TD_OK;
+    return tdi_take_fault(stream->device);
 }
 
 td_status tdi_stream_query(td_stream *stream, bool *done)
