@@ -9,6 +9,10 @@ import typing as _typing
 from treadle import _core, config
 from treadle._array import array
 from treadle._creation import (
+    array1d,
+    array2d,
+    array3d,
+    array4d,
     clone,
     copy,
     empty,
@@ -35,6 +39,7 @@ from treadle._device import (
     synchronize,
     synchronize_device,
 )
+from treadle._elements import dtype_from_numpy, dtype_to_numpy
 from treadle._event import (
     Event,
     get_event_elapsed_time,
@@ -43,7 +48,20 @@ from treadle._event import (
     wait_event,
 )
 from treadle._fusion import explain, fuse
-from treadle._interop import from_dlpack, from_jax, from_torch, to_dlpack, to_jax, to_torch
+from treadle._interop import (
+    device_from_torch,
+    device_to_torch,
+    dtype_from_torch,
+    dtype_to_torch,
+    from_dlpack,
+    from_jax,
+    from_torch,
+    stream_from_torch,
+    stream_to_torch,
+    to_dlpack,
+    to_jax,
+    to_torch,
+)
 from treadle._runtime import get_num_threads, init, set_num_threads
 from treadle._stream import (
     ScopedStream,
@@ -53,6 +71,8 @@ from treadle._stream import (
     synchronize_stream,
     wait_stream,
 )
+from treadle._timer import ScopedTimer
+from treadle._values.structs import struct
 
 __version__: str = _core.version
 
@@ -65,6 +85,11 @@ __all__ = [
     "set_num_threads", "set_stream", "synchronize", "synchronize_device", "synchronize_event",
     "synchronize_stream", "to_dlpack", "to_jax", "to_torch", "wait_event", "wait_stream", "zeros",
     "zeros_like",
+]  # fmt: skip
+__all__ += [
+    "ScopedTimer", "array1d", "array2d", "array3d", "array4d", "device_from_torch",
+    "device_to_torch", "dtype_from_numpy", "dtype_from_torch", "dtype_to_numpy", "dtype_to_torch",
+    "stream_from_torch", "stream_to_torch", "struct",
 ]  # fmt: skip
 
 if _typing.TYPE_CHECKING:

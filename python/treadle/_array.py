@@ -1,35 +1,36 @@
-"""treadle.array."""
+"""treadle.array: how one is made, written and read."""
 
+import builtins
 import math
-import weakref
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import NDArray
 
-from treadle._device import CPU, DeviceLike, ordinal_of
-from treadle._dtypes import CODES, Dtype, kernel_dtype
+from treadle._array_sources import at_address, holding, sharing
+from treadle._array_views import ArrayViews
+from treadle._device import CPU, DeviceLike, device_at, ordinal_of
+from treadle._elements import ELEMENTS, Element, is_pattern
 from treadle._errors import InvalidError
-from treadle._shapes import Axes, ShapeLike, as_axes, dense_strides
-from treadle._strided import Strided
+from treadle._shapes import Axes, ShapeLike, as_axes
+from treadle._stream import Stream
+from treadle._strided import unpickling_device
+from treadle._values import ArrayType, Composite, Struct, as_type
+from treadle._values.structs import Referents
+
+_WIDEST_SCALAR = ELEMENTS[np.complex128]
 
 
-def refuse_gradients(*requests: object) -> None:
-    if any(request is not None and request is not False for request in requests):
-        raise NotImplementedError("arrays do not have gradients yet; leave requires_grad false")
-
-
-class _Lender:
-    """Stands for memory given by its address. Its end calls the deleter."""
-
-
-class array(Strided):
+class array(ArrayViews):
     """A strided array on the CPU or a GPU.
+
+    `array(dtype=T, ndim=n)` and `array[T]` also annotate the parameters of kernels.
 
     Args:
         data: Values to start with: nested lists, or any library's array.
         dtype: The type of the elements; `int` and `float` have 32 bits. By default, that of `data`.
+            A vector or matrix type takes the last axes of `data`.
         shape: The extents. Without `data` the contents are undefined.
         strides: Bytes from one entry to the next on each axis, for `ptr`.
         ptr: The address of memory on `device` to use without a copy.
@@ -39,8 +40,9 @@ class array(Strided):
         copy: If false, the array shares the memory of `data`, wherever that is.
         deleter: Called with `ptr` and its size once nothing uses that memory.
         ndim: The number of axes of an array with no data and no shape, which is empty.
-        grad: Not implemented yet.
-        requires_grad: Not implemented yet.
+        grad: An array to hold the gradient.
+        requires_grad: Whether to make one, of zeros.
+        retain_grad: Whether a backward pass leaves the gradient in place once it has used it.
     """
 
     __slots__ = ()
@@ -48,7 +50,7 @@ class array(Strided):
     def __new__(
         cls,
         data: object = None,
-        dtype: DTypeLike | Any = Any,
+        dtype: Any = Any,
         shape: ShapeLike | None = None,
         strides: ShapeLike | None = None,
         ptr: int | None = None,
@@ -60,82 +62,106 @@ class array(Strided):
         ndim: int | None = None,
         grad: "array | None" = None,
         requires_grad: bool = False,
+        retain_grad: bool = False,
     ) -> Self:
-        refuse_gradients(grad, requires_grad)
-        element = None if dtype is Any or dtype is None else kernel_dtype(dtype)
+        dtype = Any if dtype is None else dtype
+        if data is None and shape is None and ptr is None:
+            if is_pattern(dtype):
+                return cast(Self, ArrayType(as_type(dtype), ndim or 1))
+            shape, device = (0,) * (ndim or 1), device or "cpu"
+        element = None if dtype is Any else ELEMENTS[dtype]
         if ptr is not None:
             if data is not None or element is None or shape is None:
                 raise InvalidError("array: ptr needs dtype and shape, and excludes data")
-            return cls._at(ptr, element, as_axes(shape), strides, capacity, device, deleter)
-        if strides is not None:
+            result = at_address(
+                cls, ptr, element, as_axes(shape), strides, capacity, device, deleter
+            )
+        elif strides is not None:
             raise InvalidError("array: strides describe the memory at ptr; new arrays are dense")
-        if data is not None:
-            return cls._with_data(data, element, shape, device, pinned, copy)
-        if shape is None:
-            shape, device = (0,) * (ndim or 1), device or "cpu"
-        code = CODES[np.float32 if element is None else element]
-        return cls._new(ordinal_of(device), code, as_axes(shape), pinned)
-
-    @classmethod
-    def _new(cls, ordinal: int, code: int, shape: Axes, pinned: bool) -> Self:
-        return cls._allocate(ordinal, code, shape, pinned and ordinal == CPU)
-
-    @classmethod
-    def _with_data(
-        cls,
-        data: object,
-        dtype: Dtype | None,
-        shape: ShapeLike | None,
-        device: DeviceLike,
-        pinned: bool,
-        copy: bool,
-    ) -> Self:
-        if copy:
-            source = cls._holding(data, dtype)
-            result = cls._new(ordinal_of(device), source._code, source.shape, pinned)
-            result._copy_from(source)
+        elif data is None:
+            assert shape is not None
+            element = element or ELEMENTS[float]
+            result = cls._new(ordinal_of(device), element, as_axes(shape), pinned)
+        elif copy:
+            source = holding(cls, data, element, shape)
+            result = cls._new(ordinal_of(device), source._form, source.shape, pinned)
+            result._write(source)
         else:
-            result = cls._over(data)
-            if dtype is not None and dtype != result.dtype:
-                raise InvalidError(f"array: data is {result.dtype}, so {dtype} needs copy=True")
-            if device is not None and ordinal_of(device) != result._ordinal:
-                raise InvalidError(
-                    f"array: data is on {result.device}, so {device} needs copy=True"
-                )
-        return result if shape is None else result.reshape(shape)
+            result = sharing(cls, data, element, device)
+            result = result if shape is None else result.reshape(shape)
+        return result._with_gradient(grad, requires_grad, retain_grad)
+
+    def __class_getitem__(cls, dtype: Any) -> ArrayType:
+        return ArrayType(as_type(dtype), 1)
 
     @classmethod
-    def _at(
-        cls,
-        ptr: int,
-        dtype: Dtype,
-        shape: Axes,
-        strides: ShapeLike | None,
-        capacity: int | None,
-        device: DeviceLike,
-        deleter: Callable[[int, int], object] | None,
-    ) -> Self:
-        steps = dense_strides(shape, dtype.itemsize) if strides is None else as_axes(strides)
-        lender = _Lender()
-        result = cls._from_address(
-            ordinal_of(device), ptr, CODES[dtype], shape, steps, False, lender
+    def _new(cls, ordinal: int, element: Element, shape: Axes, pinned: bool = False) -> Self:
+        result = cls._allocate(
+            ordinal, element.code, shape + element.shape, pinned and ordinal == CPU
         )
-        if capacity is not None and capacity < result.capacity:
-            raise InvalidError(f"array: the shape spans {result.capacity} bytes, over {capacity=}")
-        if deleter is not None:
-            size = result.capacity if capacity is None else capacity
-            weakref.finalize(lender, deleter, ptr, size).atexit = False
-        return result
+        if not (element.is_struct and element.kind._holds_arrays_):
+            return result._typed(element)
+        # The memory itself owns the fields' arrays, as a graph may keep only the memory.
+        referents: Referents = {}
+        layout = (element.code, result._shape, result._strides)
+        owning = cls._from_address(ordinal, result._address(), *layout, False, (result, referents))
+        owning._fill(b"\0")
+        return owning._typed(element, referents)
+
+    def _with_gradient(self, grad: "array | None", required: bool, retained: bool) -> Self:
+        if grad is not None:
+            self.grad = grad
+        if required:
+            self.requires_grad = True
+        if retained:
+            self.retain_grad = True
+        return self
 
     @property
-    def size(self) -> int:
-        """The number of elements."""
-        return math.prod(self.shape)
+    def grad(self) -> "array | None":
+        """The array in which a tape adds up this one's gradient, or None."""
+        return self._grad
+
+    @grad.setter
+    def grad(self, grad: "array | None") -> None:
+        if grad is None:
+            self._grad, self._retains_grad = None, False
+            return
+        if not isinstance(grad, array):
+            raise TypeError(f"grad must be a treadle.array or None, got {type(grad).__name__}")
+        if (grad._form, grad._shape, grad._ordinal) != (self._form, self._shape, self._ordinal):
+            raise InvalidError(f"grad must match its array, {self!r}, got {grad!r}")
+        if grad is self or grad._read_only:
+            raise InvalidError("grad must be writable, and not the array itself")
+        self._annotation_()
+        self._grad = cast(Any, grad)
 
     @property
-    def strides(self) -> Axes:
-        """The bytes from one entry to the next on each axis."""
-        return self._strides
+    def requires_grad(self) -> bool:
+        """Whether the array has a gradient. Setting it makes one of zeros, or drops it."""
+        return self._grad is not None
+
+    @requires_grad.setter
+    def requires_grad(self, required: bool) -> None:
+        if not required:
+            self.grad = None
+        elif self._grad is None:
+            if self._element is None:
+                raise TypeError(f"an array of {self._form.name} cannot have a gradient")
+            grad = self._new(self._ordinal, self._form, self.shape, self._pinned)
+            grad._fill(bytes(self._itemsize))
+            self.grad = grad
+
+    @property
+    def retain_grad(self) -> bool:
+        """Whether a backward pass leaves the gradient in place once it has used it."""
+        return self._retains_grad
+
+    @retain_grad.setter
+    def retain_grad(self, retained: bool) -> None:
+        if retained and self._grad is None:
+            raise InvalidError("retain_grad needs requires_grad")
+        self._retains_grad = bool(retained)
 
     @property
     def ptr(self) -> int:
@@ -153,67 +179,109 @@ class array(Strided):
         """Whether the array was made in page-locked host memory."""
         return self._pinned
 
-    @property
-    def is_contiguous(self) -> bool:
-        """Whether the elements are dense and row-major."""
-        return self._is_dense()
+    def _keep(self, referents: Referents) -> None:
+        for field, _ in referents.values():
+            if field._ordinal != self._ordinal:
+                raise InvalidError(
+                    f"an array of {self._form.name} on {device_at(self._ordinal)} cannot refer to "
+                    f"an array on {field.device}"
+                )
+        if self._referents is None:
+            self._referents = {}
+        self._referents.update(referents)
+
+    def _write(self, source: "array", stream: Stream | None = None) -> None:
+        """Every copy into an array ends here. The two have one shape and one element."""
+        if source._referents:
+            self._keep(source._referents)
+        self._copy_from(source, stream)
+
+    def _set_all(self, value: object) -> None:
+        """`fill_`, for an array that no tape has seen yet."""
+        if isinstance(value, Struct) and value._holds_arrays_ and type(value) is self._element:
+            referents: Referents = {}
+            value._pack_(referents)
+            self._keep(referents)
+        block = self._form.encode(value)
+        first = block[: self._itemsize]
+        if block == first * (len(block) // len(first)):
+            self._fill(first)
+            return
+        # A fill carries its value with it, so a graph can capture it, unlike a copy from the host.
+        code, width = _WIDEST_SCALAR.code, _WIDEST_SCALAR.size
+        count = -(-len(block) // width)
+        model = array._allocate(self._ordinal, code, (count,), False)
+        for index in range(count):
+            model._item(index)._fill(block[index * width :][:width].ljust(width, b"\0"))
+        strides = (0,) * self.ndim + self._strides[self.ndim :]
+        self._copy_from(model._view(self._code, self._shape, strides, 0))
 
     def zero_(self) -> None:
         """Sets every element to zero."""
         self._fill(bytes(self._itemsize))
 
-    def fill_(self, value: complex) -> None:
-        """Sets every element to `value`."""
-        if np.ndim(value) != 0:
-            raise InvalidError(f"fill_: value must be one number, got shape {np.shape(value)}")
-        self._fill(np.array(value, self.dtype).tobytes())
+    def fill_(self, value: object) -> None:
+        """Sets every element to `value`. One number fills every component of a vector or matrix."""
+        self._set_all(value)
 
     def assign(self, src: object) -> None:
         """Copies in the values of a list or of any library's array, converting their type."""
-        source = array._holding(src, self.dtype)
-        if source.shape != self.shape and source.size == self.size:
-            source = source.contiguous().reshape(self.shape)
-        self._copy_from(source)
+        self._write(holding(type(self), src, self._form, self.shape))
 
-    def to(self, device: DeviceLike) -> Self:
+    def _copied(self, ordinal: int, requires_grad: bool | None = None) -> Self:
+        result = self._new(ordinal, self._form, self.shape)
+        result.requires_grad = self.requires_grad if requires_grad is None else requires_grad
+        result._write(self)
+        return result
+
+    def to(self, device: DeviceLike, requires_grad: bool | None = None) -> Self:
         """The array itself if it is on `device`, else a copy there."""
-        return self._on(ordinal_of(device))
+        ordinal = ordinal_of(device)
+        if ordinal == self._ordinal and requires_grad in (None, self.requires_grad):
+            return self
+        return self._copied(ordinal, requires_grad)
 
     def contiguous(self) -> Self:
         """The array itself if it is contiguous, else a copy that is."""
-        return self if self._is_dense() else self._clone(self._ordinal)
+        return self if self._is_dense() else self._copied(self._ordinal)
 
-    def reshape(self, shape: ShapeLike) -> Self:
-        """A view with another shape, of which one extent may be -1."""
-        return self._reshape(as_axes(shape))
+    def numpy(self) -> NDArray[Any]:
+        """A live view of an array on the CPU, or a finished copy of one on a GPU.
 
-    def flatten(self) -> Self:
-        """A view with one axis."""
-        return self._reshape((self.size,))
+        The axes of a vector or matrix come last. Structs give a structured array.
+        """
+        scalars = super().numpy()
+        return (
+            scalars.view(self._element.numpy_dtype())[..., 0] if self._form.is_struct else scalars
+        )
 
-    def view(self, dtype: DTypeLike) -> Self:
-        """A view that reads the same bits as another type of the same size."""
-        element = kernel_dtype(dtype)
-        if element.itemsize != self._itemsize:
-            raise InvalidError(f"view: dtype must have {self._itemsize} bytes, got {element}")
-        return self._view(CODES[element], self._shape, self._strides, 0)
+    def list(self) -> builtins.list[Any]:
+        """The elements in row-major order: Python numbers, or instances of the dtype."""
+        values, kind = self.numpy(), self._element
+        if self._form.is_struct:
+            return [kind._from_record_(record, self._referents or {}) for record in values.flat]
+        if self._form.shape:
+            return [kind(*row) for row in values.reshape(-1, math.prod(self._form.shape)).tolist()]
+        return [*values.ravel().tolist()]
 
-    def transpose(self, axes: ShapeLike | None = None) -> Self:
-        """A view with the axes in another order; by default, reversed."""
-        order = tuple(reversed(range(self.ndim))) if axes is None else as_axes(axes)
-        if sorted(axis + self.ndim * (axis < 0) for axis in order) != [*range(self.ndim)]:
-            raise InvalidError(f"transpose: axes must name each of {self.ndim} once, got {order}")
-        return self._permute(order)
+    def __reduce__(self) -> tuple[object, ...]:
+        values = self.list() if self._referents else self.numpy()
+        # A class from `vector_type` has no name to import, but its instances can be pickled.
+        dtype = self._element() if self._form.shape else self.dtype
+        gradient = (self._grad, self._retains_grad)
+        return _unpickle, (values, dtype, self.shape, self._ordinal != CPU, *gradient)
 
-    def __getitem__(self, key: object) -> Self:
-        view = self._select(key)
-        if view.ndim == 0:
-            raise InvalidError("an index must leave an axis; read single elements through numpy()")
-        return view
-
-    def list(self) -> list[Any]:
-        """The elements in row-major order, as Python numbers."""
-        return [*self.numpy().ravel().tolist()]
+    def __repr__(self) -> str:
+        gradient = ", with a gradient" * self.requires_grad
+        return f"<array shape={self.shape}, dtype={self._form.name}, on {self.device}{gradient}>"
 
     def __str__(self) -> str:
         return str(self.numpy())
+
+
+def _unpickle(
+    values: object, dtype: Any, shape: Axes, on_gpu: bool, grad: array | None, retain_grad: bool
+) -> array:
+    dtype = type(dtype) if isinstance(dtype, Composite | Struct) else dtype
+    device = device_at(unpickling_device(on_gpu))
+    return array(values, dtype, shape, device=device, grad=grad, retain_grad=retain_grad)

@@ -1,99 +1,184 @@
 """Functions that make and copy arrays."""
 
-from typing import Any
+import math
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from treadle._array import array, refuse_gradients
+from treadle._array import array
+from treadle._array_sources import holding
 from treadle._device import DeviceLike, ordinal_of
+from treadle._elements import ELEMENTS, composite_of, dtype_for
 from treadle._errors import InvalidError
-from treadle._shapes import ShapeLike
+from treadle._shapes import ShapeLike, as_axes
 from treadle._stream import Stream
 from treadle._strided import Strided
+from treadle._values import ArrayType, as_type
+
+
+class _WithRank:
+    _ndim: ClassVar[int]
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        kwargs["ndim"] = cls._ndim
+        return array(*args, **kwargs)
+
+    def __class_getitem__(cls, dtype: Any) -> ArrayType:
+        return ArrayType(as_type(dtype), cls._ndim)
+
+
+class array1d(_WithRank):
+    """`array1d[T]` and `array1d(dtype=T)` annotate an array with one axis."""
+
+    _ndim = 1
+
+
+class array2d(_WithRank):
+    """`array2d[T]` and `array2d(dtype=T)` annotate an array with two axes."""
+
+    _ndim = 2
+
+
+class array3d(_WithRank):
+    """`array3d[T]` and `array3d(dtype=T)` annotate an array with three axes."""
+
+    _ndim = 3
+
+
+class array4d(_WithRank):
+    """`array4d[T]` and `array4d(dtype=T)` annotate an array with four axes."""
+
+    _ndim = 4
 
 
 def empty(
-    shape: ShapeLike,
-    dtype: DTypeLike = float,
+    shape: ShapeLike = 0,
+    dtype: Any = float,
     device: DeviceLike = None,
     requires_grad: bool = False,
     pinned: bool = False,
+    retain_grad: bool = False,
 ) -> array:
     """An array whose contents are undefined."""
-    return array(None, dtype, shape, device=device, pinned=pinned, requires_grad=requires_grad)
+    element = ELEMENTS[float if dtype is None else dtype]
+    result = array._new(ordinal_of(device), element, as_axes(shape), pinned)
+    return result._with_gradient(None, requires_grad, retain_grad)
 
 
 def zeros(
-    shape: ShapeLike,
-    dtype: DTypeLike = float,
+    shape: ShapeLike = 0,
+    dtype: Any = float,
     device: DeviceLike = None,
     requires_grad: bool = False,
     pinned: bool = False,
+    retain_grad: bool = False,
 ) -> array:
     """An array of zeros."""
-    return full(shape, 0, dtype, device, requires_grad, pinned)
+    result = empty(shape, dtype, device, requires_grad, pinned, retain_grad)
+    result._fill(bytes(result._itemsize))
+    return result
 
 
 def ones(
-    shape: ShapeLike,
-    dtype: DTypeLike = float,
+    shape: ShapeLike = 0,
+    dtype: Any = float,
     device: DeviceLike = None,
     requires_grad: bool = False,
     pinned: bool = False,
+    retain_grad: bool = False,
 ) -> array:
-    """An array of ones."""
-    return full(shape, 1, dtype, device, requires_grad, pinned)
+    """An array whose every component is one."""
+    return full(shape, 1, dtype, device, requires_grad, pinned, retain_grad)
 
 
 def full(
     shape: ShapeLike,
-    value: complex,
-    dtype: DTypeLike | None = None,
+    value: object,
+    dtype: Any = None,
     device: DeviceLike = None,
     requires_grad: bool = False,
     pinned: bool = False,
+    retain_grad: bool = False,
 ) -> array:
-    """An array of one value. With no `dtype`, an int gives int32 and a float float32."""
-    result = empty(shape, type(value) if dtype is None else dtype, device, requires_grad, pinned)
-    result.fill_(value)
+    """An array of one value.
+
+    With no `dtype`, an int gives int32, a float float32, and a list a vector or a matrix of those.
+    """
+    dtype = dtype_for(value) if dtype is None else dtype
+    result = empty(shape, dtype, device, requires_grad, pinned, retain_grad)
+    result._set_all(value)
     return result
 
 
-def empty_like(src: Strided, device: DeviceLike = None, requires_grad: bool | None = None) -> array:
-    """An array with the shape and dtype of `src`, by default on its device."""
-    refuse_gradients(requires_grad)
+def empty_like(
+    src: Strided,
+    device: DeviceLike = None,
+    requires_grad: bool | None = None,
+    pinned: bool | None = None,
+    retain_grad: bool = False,
+) -> array:
+    """An array with the shape and dtype of `src`. An option that is None follows `src` too."""
     model = array._over(src)
     ordinal = model._ordinal if device is None else ordinal_of(device)
-    return array._new(ordinal, model._code, model.shape, model.pinned)._with_layout(model._layout)
+    result = array._new(
+        ordinal, model._form, model.shape, model.pinned if pinned is None else pinned
+    )
+    if model._layout:
+        result = result._with_layout(model._layout)._typed(model._form)
+    required = model.requires_grad if requires_grad is None else requires_grad
+    return result._with_gradient(None, required, retain_grad)
 
 
-def zeros_like(src: Strided, device: DeviceLike = None, requires_grad: bool | None = None) -> array:
+def zeros_like(
+    src: Strided,
+    device: DeviceLike = None,
+    requires_grad: bool | None = None,
+    pinned: bool | None = None,
+    retain_grad: bool = False,
+) -> array:
     """As `empty_like`, filled with zeros."""
-    result = empty_like(src, device, requires_grad)
-    result.zero_()
+    result = empty_like(src, device, requires_grad, pinned, retain_grad)
+    result._fill(bytes(result._itemsize))
     return result
 
 
-def ones_like(src: Strided, device: DeviceLike = None, requires_grad: bool | None = None) -> array:
+def ones_like(
+    src: Strided,
+    device: DeviceLike = None,
+    requires_grad: bool | None = None,
+    pinned: bool | None = None,
+    retain_grad: bool = False,
+) -> array:
     """As `empty_like`, filled with ones."""
-    result = empty_like(src, device, requires_grad)
-    result.fill_(1)
-    return result
+    return full_like(src, 1, device, requires_grad, pinned, retain_grad)
 
 
-def full_like(src: Strided, value: complex) -> array:
+def full_like(
+    src: Strided,
+    value: object,
+    device: DeviceLike = None,
+    requires_grad: bool | None = None,
+    pinned: bool | None = None,
+    retain_grad: bool = False,
+) -> array:
     """As `empty_like`, filled with `value`."""
-    result = empty_like(src)
-    result.fill_(value)
+    result = empty_like(src, device, requires_grad, pinned, retain_grad)
+    result._set_all(value)
     return result
 
 
-def clone(src: Strided, device: DeviceLike = None, requires_grad: bool | None = None) -> array:
-    """A dense copy of `src`, by default on its device."""
+def clone(
+    src: Strided,
+    device: DeviceLike = None,
+    requires_grad: bool | None = None,
+    pinned: bool | None = None,
+    retain_grad: bool = False,
+) -> array:
+    """As `empty_like`, with the values of `src`. A gradient starts from zero."""
     source = array._over(src)
-    result = empty_like(source, device, requires_grad)
-    result._copy_from(source)
+    result = empty_like(source, device, requires_grad, pinned, retain_grad)
+    result._write(source)
     return result
 
 
@@ -110,11 +195,24 @@ def copy(
     Offsets and `count` are in elements, in row-major order. A `count` of 0 is the rest of `src`.
     """
     target, source = array._over(dest), array._over(src)
+    if target._form != source._form:
+        source = _regrouped(source, target)
     if target.shape != source.shape or dest_offset or src_offset or count not in (0, source.size):
         count = count or source.size - src_offset
         target = _run_of("dest", target, dest_offset, count)
         source = _run_of("src", source.contiguous(), src_offset, count)
-    target._copy_from(source, stream)
+    target._write(source, stream)
+
+
+def _regrouped(source: array, target: array) -> array:
+    """The same scalars may be grouped differently: vec4 and quat, or n vec3 and (n, 3) floats."""
+    old, new = source._form, target._form
+    if old.code == new.code and not old.is_struct and not new.is_struct:
+        if source._shape == target._shape:
+            return holding(array, source, new, target.shape)
+        if old.size == new.size:
+            return holding(array, source, new, source.shape)
+    raise InvalidError(f"copy: dest holds {new.name}, but src holds {old.name}")
 
 
 def _run_of(name: str, whole: array, offset: int, count: int) -> array:
@@ -127,10 +225,19 @@ def _run_of(name: str, whole: array, offset: int, count: int) -> array:
 
 def from_numpy(
     arr: NDArray[Any],
-    dtype: DTypeLike | None = None,
+    dtype: Any = None,
     shape: ShapeLike | None = None,
     device: DeviceLike = None,
     requires_grad: bool = False,
+    retain_grad: bool = False,
 ) -> array:
-    """A copy of a NumPy array."""
-    return array(np.asarray(arr), dtype, shape, device=device, requires_grad=requires_grad)
+    """A copy of a NumPy array.
+
+    With no `dtype`, two axes give vectors and three give matrices, unless `shape` counts scalars.
+    """
+    values = np.asarray(arr)
+    if dtype is None and (shape is None or math.prod(as_axes(shape)) != values.size):
+        dtype = composite_of(values.dtype, values.shape[1:])
+    return array(
+        values, dtype, shape, device=device, requires_grad=requires_grad, retain_grad=retain_grad
+    )

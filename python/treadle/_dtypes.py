@@ -3,7 +3,6 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 Dtype: TypeAlias = np.dtype[Any]
 
@@ -34,8 +33,3 @@ class _Dtypes(dict[int, Dtype]):
 
 CODES = _Codes()
 DTYPES = _Dtypes()
-
-
-def kernel_dtype(dtype: DTypeLike) -> Dtype:
-    """As np.dtype, except that `int` and `float` have 32 bits, as they do in kernels."""
-    return DTYPES[CODES[np.int32 if dtype is int else np.float32 if dtype is float else dtype]]

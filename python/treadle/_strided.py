@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from treadle import _core, _foreign_streams
-from treadle._adopt import DLPACK_CPU, DLPACK_CUDA, DLPACK_VERSION, is_foreign_array
+from treadle._adopt import DLPACK_CPU, DLPACK_CUDA, DLPACK_VERSION
 from treadle._device import CPU, Device, device_at, ordinal_of
 from treadle._dtypes import DTYPES, NAMES, Dtype
 from treadle._shapes import Axes, is_dense, select
@@ -27,16 +27,6 @@ class Strided(_core.Array):
             raise TypeError(f"one array is needed, got {type(source).__name__}")
         return result
 
-    @classmethod
-    def _holding(cls, data: Any, dtype: Dtype | None) -> Self:
-        """An instance with the values of an array, a list or a number, copied only to convert."""
-        if isinstance(data, np.ndarray) or not is_foreign_array(data):
-            return cls._from_buffer(np.asarray(data, dtype))
-        result = cls._over(data)
-        if dtype is None or NAMES[result._code] == dtype.name:
-            return result
-        return cls._from_buffer(result.numpy().astype(dtype))
-
     @property
     def dtype(self) -> Dtype:
         """The type of the elements."""
@@ -49,11 +39,11 @@ class Strided(_core.Array):
 
     def numpy(self) -> NDArray[Any]:
         """A live view of an array on the CPU, or a finished copy of one on a GPU."""
-        host = self if self._ordinal == CPU else self._clone(CPU)
+        host = self._on(CPU)
         if NAMES[self._code] != "bfloat16":
             return np.asarray(memoryview(host))
         bits = host._view(NAMES.index("uint16"), host._shape, host._strides, 0)
-        return bits.numpy().view(self.dtype)
+        return np.asarray(memoryview(bits)).view(DTYPES[self._code])
 
     def _is_dense(self) -> bool:
         return is_dense(self._shape, self._strides, self._itemsize)
@@ -138,8 +128,7 @@ class Strided(_core.Array):
             self._hold_back(Stream._borrow(self._ordinal, handle, None))
 
     def __reduce__(self) -> tuple[object, ...]:
-        alias = "cpu" if self._ordinal == CPU else "cuda"
-        return _unpickle, (type(self), self.numpy(), self._layout, alias)
+        return _unpickle, (type(self), self.numpy(), self._layout, self._ordinal != CPU)
 
     def __repr__(self) -> str:
         layout = f", layout={self._layout}" if self._layout else ""
@@ -147,7 +136,10 @@ class Strided(_core.Array):
         return f"<{name} shape={self._shape}, dtype={NAMES[self._code]}{layout}, on {self.device}>"
 
 
-def _unpickle(cls: type[Strided], values: NDArray[Any], layout: str, alias: str) -> Strided:
+def unpickling_device(was_on_gpu: bool) -> int:
     """An array from a GPU comes back on the current one, or on the CPU if there is none."""
-    ordinal = ordinal_of(alias) if alias == "cpu" or _core.gpu_count() else CPU
-    return cls._from_buffer(values)._clone(ordinal)._with_layout(layout)
+    return ordinal_of("cuda") if was_on_gpu and _core.gpu_count() else CPU
+
+
+def _unpickle(cls: type[Strided], values: NDArray[Any], layout: str, on_gpu: bool) -> Strided:
+    return cls._from_buffer(values)._clone(unpickling_device(on_gpu))._with_layout(layout)

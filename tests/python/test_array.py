@@ -141,8 +141,8 @@ def test_bad_requests_raise(device):
         td.empty((1,) * 9, device=device)
     with pytest.raises(TypeError, match="dtype"):
         td.empty(1, str, device)
-    with pytest.raises(NotImplementedError, match="gradients"):
-        td.zeros(1, device=device, requires_grad=True)
+    with pytest.raises(TypeError, match="gradient"):
+        td.zeros(1, np.complex64, device, requires_grad=True)
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda a: pickle.loads(pickle.dumps(a))])

@@ -175,8 +175,6 @@ def test_what_torch_would_lose_is_refused(torch):
     leaf = torch.ones(2, 2, requires_grad=True)
     with pytest.raises(BufferError, match="grad"):
         cv.flip(leaf, 0)
-    with pytest.raises(NotImplementedError, match="gradients"):
-        td.from_torch(leaf)
     assert td.from_torch(leaf, requires_grad=False).ptr == leaf.data_ptr()
     with pytest.raises((BufferError, RuntimeError), match="conj"):
         cv.as_tensor(torch.ones(2, dtype=torch.complex64).conj())

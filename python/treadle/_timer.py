@@ -1,0 +1,87 @@
+"""ScopedTimer."""
+
+import builtins
+import threading
+import time
+from typing import Any, Self
+
+from treadle._device import synchronize
+
+
+class _Nesting(threading.local):
+    depth = 0
+
+
+_nesting = _Nesting()
+
+
+class ScopedTimer:
+    """Times a `with` block by the wall clock, and prints `NAME took 1.23 ms`.
+
+    Args:
+        name: The label, and the key in `dict`.
+        active: If false, nothing is timed, printed or stored.
+        print: Whether to print. The lines of nested timers are indented.
+        detailed: Whether to profile the block with cProfile, and print that too.
+        dict: Each time is appended to the list at `dict[name]`.
+        use_nvtx: Accepted, and has no effect.
+        color: Accepted, and has no effect.
+        synchronize: Whether to wait for every device at both ends. Otherwise work on a GPU counts
+            only for the time that it takes to queue.
+
+    Attributes:
+        elapsed: Milliseconds, once the block has ended.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        active: bool = True,
+        print: bool = True,
+        detailed: bool = False,
+        dict: builtins.dict[str, list[float]] | None = None,
+        use_nvtx: bool = False,
+        color: int | str | None = None,
+        synchronize: bool = False,
+    ) -> None:
+        self.name = name
+        self.active = active
+        self.print = print
+        self.detailed = detailed
+        self.dict = dict
+        self.synchronize = synchronize
+        self.elapsed = 0.0
+        self._start = 0.0
+        self._profile: Any = None
+
+    def __enter__(self) -> Self:
+        if not self.active:
+            return self
+        if self.synchronize:
+            synchronize()
+        if self.detailed:
+            import cProfile
+
+            self._profile = cProfile.Profile()
+            self._profile.enable()
+        _nesting.depth += bool(self.print)
+        self._start = time.perf_counter()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self.active:
+            return
+        _nesting.depth -= bool(self.print)
+        try:
+            if self.synchronize:
+                synchronize()
+        finally:
+            self.elapsed = (time.perf_counter() - self._start) * 1000
+            if self.detailed:
+                self._profile.disable()
+        if self.dict is not None:
+            self.dict.setdefault(self.name, []).append(self.elapsed)
+        if self.print:
+            if self.detailed:
+                self._profile.print_stats("tottime")
+            print(f"{'    ' * _nesting.depth}{self.name} took {self.elapsed:.2f} ms")
