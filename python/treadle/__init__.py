@@ -6,8 +6,9 @@ The image operators are in `treadle.cv`.
 import importlib as _importlib
 import typing as _typing
 
-from treadle import _core, config
+from treadle import _core, _library, config, types
 from treadle._array import array
+from treadle._constants import HALF_PI, INF, NAN, PI, TAU, E, e, half_pi, inf, nan, pi, tau
 from treadle._creation import (
     array1d,
     array2d,
@@ -62,6 +63,8 @@ from treadle._interop import (
     to_jax,
     to_torch,
 )
+from treadle._lang.function import Function, func, func_grad, func_replay
+from treadle._library import *  # noqa: F403
 from treadle._runtime import get_num_threads, init, set_num_threads
 from treadle._stream import (
     ScopedStream,
@@ -72,7 +75,32 @@ from treadle._stream import (
     wait_stream,
 )
 from treadle._timer import ScopedTimer
+from treadle._values import (
+    Float,
+    Int,
+    Scalar,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    matrix,
+    quaternion,
+    transformation,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    vector,
+)
+from treadle._values import bool_ as bool
+from treadle._values import named as _named
+from treadle._values.named import *  # noqa: F403
 from treadle._values.structs import struct
+from treadle.types import matrix as mat
+from treadle.types import vector as vec
 
 __version__: str = _core.version
 
@@ -86,6 +114,16 @@ __all__ = [
     "synchronize_stream", "to_dlpack", "to_jax", "to_torch", "wait_event", "wait_stream", "zeros",
     "zeros_like",
 ]  # fmt: skip
+
+# The kernel language's types and builtins.
+__all__ += [
+    "HALF_PI", "INF", "NAN", "PI", "TAU", "E", "Float", "Function", "Int", "Scalar", "bool", "e",
+    "float16", "float32", "float64", "func", "func_grad", "func_replay", "half_pi", "inf", "int8",
+    "int16", "int32", "int64", "mat", "matrix", "nan", "pi", "quaternion", "tau", "transformation",
+    "types", "uint8", "uint16", "uint32", "uint64", "vec", "vector",
+]  # fmt: skip
+__all__ += _library.__all__
+__all__ += _named.__all__
 __all__ += [
     "ScopedTimer", "array1d", "array2d", "array3d", "array4d", "device_from_torch",
     "device_to_torch", "dtype_from_numpy", "dtype_from_torch", "dtype_to_numpy", "dtype_to_torch",

@@ -15,6 +15,7 @@ from treadle._values import (
     INT_TYPES,
     Composite,
     Float,
+    Struct,
     as_type,
     float32,
     int32,
@@ -137,7 +138,9 @@ def _host_argument(overload: Overload, pattern: Any, argument: Any) -> Any:
         if pattern is not int32 and isinstance(pattern, _values.ScalarType):
             return pattern(argument)
         return argument.item() if isinstance(argument, np.generic) else argument
-    is_copied = isinstance(argument, Composite) and not overload.is_library
+    if isinstance(argument, np.number):
+        return _values.type_of(argument)(argument)
+    is_copied = isinstance(argument, Composite | Struct) and not overload.is_library
     return copy.copy(argument) if is_copied else argument
 
 

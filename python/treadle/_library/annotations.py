@@ -13,6 +13,7 @@ Composite = Annotated[Any, _values.Composite]
 
 Vector = Annotated[Any, vector_type(Any, _values.Scalar)]
 FloatVector = Annotated[Any, vector_type(Any, _values.Float)]
+ScalarVector3 = Annotated[Any, vector_type(3, _values.Scalar)]
 Vector2 = Annotated[Any, vector_type(2, _values.Float)]
 Vector3 = Annotated[Any, vector_type(3, _values.Float)]
 Vector4 = Annotated[Any, vector_type(4, _values.Float)]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from treadle._lang.function import builtin
-from treadle._library.annotations import Matrix, Vector
+from treadle._library.annotations import Matrix, Numeric, Vector
 from treadle._values import matrix, vector
 
 
@@ -41,3 +41,9 @@ def _(a: Vector, b: Matrix) -> Any:
     for k in range(1, len(a)):
         result += b[k] * a[k]
     return result
+
+
+@builtin
+def mul(a: Numeric, b: Numeric) -> Any:
+    """a * b, which for two matrices is their product."""
+    return a * b

@@ -105,7 +105,7 @@ class Composite:
         return cls._wrap(cls._pack(numbers).reshape(cls._shape_))
 
     def _numbers(self) -> list[Any]:
-        return self._data.ravel().tolist()
+        return list(self._data.ravel().tolist())
 
     def _operand(self, number: Any) -> Any:
         if self._scalar_ not in FLOAT_TYPES and isinstance(number, float | np.floating):
@@ -155,13 +155,13 @@ class Composite:
         if isinstance(other, Composite):
             return self._kind_ is other._kind_ and np.array_equal(self._data, other._data)
         if isinstance(other, list | tuple):
-            return self._data.tolist() == [
-                list(part) if hasattr(part, "__len__") else part for part in other
-            ]
+            return len(other) == len(self) and all(map(operator.eq, self, other))
         return NotImplemented
 
-    __add__ = _operator(operator.add, pairs=True, scalars=False)
-    __sub__ = _operator(operator.sub, pairs=True, scalars=False)
+    __add__ = _operator(operator.add, pairs=True, scalars=True)
+    __radd__ = _operator(operator.add, pairs=False, scalars=True)
+    __sub__ = _operator(operator.sub, pairs=True, scalars=True)
+    __rsub__ = _operator(lambda x, number: number - x, pairs=False, scalars=True)
     __mod__ = _operator(remainder, pairs=True, scalars=True)
     __rmul__ = _operator(operator.mul, pairs=False, scalars=True)
     __truediv__ = _operator(divide, pairs=False, scalars=True)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from treadle._values.composites import (
     Composite,
     Matrix,
@@ -75,3 +77,56 @@ def transformation(*components: Any, p: Any = None, q: Any = None, dtype: Any = 
     """A transform of a position `p` and a rotation `q`."""
     given = tuple(part for part in (*components, p, q) if part is not None)
     return transform_type(_scalar_for(given, dtype, float32))(*components, p=p, q=q)
+
+
+# `treadle.types` has one name for both jobs. Each of these gives a type when it is called without
+# components, and otherwise a value.
+
+
+def _ends_in_type(arguments: tuple[Any, ...]) -> bool:
+    return bool(arguments) and isinstance(arguments[-1], type | np.dtype)
+
+
+def vector_or_type(*components: Any, length: Any = None, dtype: Any = None) -> Any:
+    """`vector(length, dtype)` is a type; with components, as `treadle.vector`, a value."""
+    if _ends_in_type(components):
+        return vector_type(*components)
+    if not components:
+        return vector_type(length, dtype)
+    if length is None and len(components) == 1 and not isinstance(components[0], Composite):
+        return vector_type(components[0], dtype)
+    return vector(*components, length=length, dtype=dtype)
+
+
+def matrix_or_type(*components: Any, shape: Any = None, dtype: Any = None) -> Any:
+    """`matrix(shape, dtype)` is a type; with components, as `treadle.matrix`, a value."""
+    if _ends_in_type(components):
+        return matrix_type(*components)
+    if not components:
+        return matrix_type(shape, dtype)
+    if shape is None and len(components) == 1 and not isinstance(components[0], Composite):
+        return matrix_type(components[0], dtype)
+    return matrix(*components, shape=shape, dtype=dtype)
+
+
+def quaternion_or_type(*components: Any, dtype: Any = None) -> Any:
+    """`quaternion(dtype)` is a type; with components, as `treadle.quaternion`, a value."""
+    if not components or _ends_in_type(components):
+        return quaternion_type(*components or [dtype or Any])
+    return quaternion(*components, dtype=dtype)
+
+
+def transformation_or_type(*components: Any, dtype: Any = None, **parts: Any) -> Any:
+    """`transformation(dtype)` is a type; with `p` and `q`, as `treadle.transformation`, a value."""
+    if not (components or parts) or _ends_in_type(components):
+        return transform_type(*components or [dtype or Any])
+    return transformation(*components, dtype=dtype, **parts)
+
+
+# In a kernel, each key means its value maker, so that `vector(length=3, dtype=float)` is zeros.
+VALUE_MAKERS = {
+    vector_or_type: vector,
+    matrix_or_type: matrix,
+    quaternion_or_type: quaternion,
+    transformation_or_type: transformation,
+}

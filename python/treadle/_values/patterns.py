@@ -27,7 +27,7 @@ def _is_composite(type_: Any) -> bool:
     return isinstance(type_, type) and issubclass(type_, Composite)
 
 
-def _is_struct(type_: Any) -> bool:
+def is_struct(type_: Any) -> bool:
     return isinstance(type_, type) and isinstance(getattr(type_, "_fields_", None), dict)
 
 
@@ -38,7 +38,7 @@ def as_type(annotation: Any) -> Any:
     if get_origin(annotation) is Annotated:
         written = annotation.__origin__
         return as_type(annotation.__metadata__[0] if written is Any else written)
-    if annotation is Numeric or annotation is Composite or _is_struct(annotation):
+    if annotation is Numeric or annotation is Composite or is_struct(annotation):
         return annotation
     if _is_composite(annotation):
         return annotation._type_
@@ -57,7 +57,7 @@ def type_of(value: Any) -> Any:
         return value._type_
     if isinstance(value, NUMBERS):
         return scalar_type_of(value)
-    if _is_struct(type(value)):
+    if is_struct(type(value)):
         return type(value)
     if hasattr(type(value), "_annotation_"):
         return value._annotation_()
