@@ -128,3 +128,7 @@ def test_custom_derivatives_attach_to_the_overload_with_their_types():
 
     with pytest.raises(TypeError, match="made with @func"):
         td.func_grad(td.sin)(f_grad)
+
+
+def test_repeated_calls_tell_a_float64_from_numpy_s_literal():
+    assert [chosen(x) for x in (np.float64(1), td.float64(1)) * 2] == ["float", "Any"] * 2

@@ -2,9 +2,10 @@
 
 import copy
 import functools
+import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from treadle._values import (
     INT_TYPES,
     Composite,
     Float,
+    ScalarType,
     Struct,
     as_type,
     float32,
@@ -25,6 +27,7 @@ from treadle._values import (
 )
 from treadle._values.composites import composite_type
 from treadle._values.patterns import looseness
+from treadle._values.scalars import NUMBERS
 
 Body = Callable[..., Any]
 TypeOf = Callable[[Any], Any]
@@ -131,17 +134,22 @@ def _from_sequence(pattern: Any, argument: Any) -> Any:
     return composite_type(pattern._kind_, shape, scalar)(argument)
 
 
-def _host_argument(overload: Overload, pattern: Any, argument: Any) -> Any:
+def _unchanged(argument: Any) -> Any:
+    return argument
+
+
+def _host_converter(overload: Overload, pattern: Any, argument: Any) -> Body:
+    """What passing does to arguments of this one's class, outside kernels."""
     if is_literal(argument):
-        if pattern is Float or pattern is float32:
-            return float(argument)
-        if pattern is not int32 and isinstance(pattern, _values.ScalarType):
-            return pattern(argument)
-        return argument.item() if isinstance(argument, np.generic) else argument
+        if pattern is not int32 and pattern is not float32 and isinstance(pattern, ScalarType):
+            return pattern
+        if pattern is Float or pattern is float32 or isinstance(argument, float):
+            return float
+        return int if isinstance(argument, np.int64) else _unchanged
     if isinstance(argument, np.number):
-        return _values.type_of(argument)(argument)
+        return cast(Body, _values.type_of(argument))
     is_copied = isinstance(argument, Composite | Struct) and not overload.is_library
-    return copy.copy(argument) if is_copied else argument
+    return copy.copy if is_copied else _unchanged
 
 
 class Function:
@@ -155,6 +163,8 @@ class Function:
         self.__doc__ = body.__doc__
         self.__wrapped__ = body
         self._defined = list(overloads)
+        # By the addresses of the arguments' classes, since float64 equals NumPy's, a literal.
+        self._host_calls: dict[tuple[int, ...], tuple[Body, list[Body], tuple[type, ...]]] = {}
 
     @functools.cached_property
     def overloads(self) -> list[Overload]:
@@ -165,6 +175,7 @@ class Function:
         """Adds a body to a builtin."""
         self._defined.append(Overload(body, is_library=True))
         vars(self).pop("overloads", None)
+        self._host_calls.clear()
         return self
 
     def resolve(
@@ -222,11 +233,18 @@ class Function:
             raise
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        classes = tuple(map(type, args))
+        key = tuple(map(id, classes))
+        if not kwargs and (known := self._host_calls.get(key)):
+            return known[0](*map(operator.call, known[1], args))
         overload, arguments = self._resolve_on_host(args, kwargs)
-        patterns = overload.parameters
-        return overload.body(
-            **{key: _host_argument(overload, patterns[key], x) for key, x in arguments.items()}
-        )
+        converters = [
+            _host_converter(overload, overload.parameters[name], x) for name, x in arguments.items()
+        ]
+        if len(args) == len(arguments) and all(isinstance(x, (*NUMBERS, Composite)) for x in args):
+            self._host_calls[key] = overload.body, converters, classes  # which must stay alive
+        converted = map(operator.call, converters, arguments.values())
+        return overload.body(**dict(zip(arguments, converted, strict=True)))
 
     def __reduce__(self) -> str:
         return self.__qualname__

@@ -19,7 +19,7 @@ from treadle._values.scalars import (
 )
 
 _CLASSES: dict[tuple[Any, ...], Any] = {}  # by kind, shape and scalar
-_PLAIN_SCALARS = frozenset(DEFAULT_TYPES.values())
+_PLAIN_SCALARS = {scalar: plain for plain, scalar in DEFAULT_TYPES.items()}
 
 
 def flatten(parts: Any) -> list[Any]:
@@ -35,6 +35,13 @@ def flatten(parts: Any) -> list[Any]:
         else:
             raise TypeError(f"components must be numbers, got {type(part).__name__}")
     return numbers
+
+
+def _as_key(key: Any) -> Any:
+    """Keeps out NumPy's kinds of index other than integers and slices."""
+    if type(key) is tuple:
+        return tuple(map(_as_key, key))
+    return key if type(key) is int or type(key) is slice else int(operator.index(key))
 
 
 def _operator(operation: Callable[[Any, Any], Any], *, pairs: bool, scalars: bool) -> Any:
@@ -127,26 +134,23 @@ class Composite:
     def __iter__(self) -> Iterator[Any]:
         return (self[i] for i in range(len(self)))
 
-    def _select(self, key: Any) -> Any:
-        indices = key if isinstance(key, tuple) else (key,)
-        return self._data[tuple(i if isinstance(i, slice) else operator.index(i) for i in indices)]
-
     def __getitem__(self, key: Any) -> Any:
         """A component, or a copy of a row or of a slice."""
-        part = self._select(key)
+        part = self._data[_as_key(key)]
         if part.ndim == 0:
-            return part.item() if self._scalar_ in _PLAIN_SCALARS else self._scalar_(part)
+            return _PLAIN_SCALARS.get(self._scalar_, self._scalar_)(part)
         kind = Vector if part.ndim == 1 else Matrix
         return composite_type(kind, part.shape, self._scalar_)._wrap(part.copy())
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        part, numbers = self._select(key), self._pack(flatten([value]))
+        key = _as_key(key)
         if isinstance(value, NUMBERS):
-            self._data[key] = numbers[0]
-        elif numbers.size == part.size:
-            self._data[key] = numbers.reshape(part.shape)
-        else:
+            self._data[key] = self._scalar_._convert_(value)
+            return
+        part, numbers = self._data[key], self._pack(flatten([value]))
+        if numbers.size != part.size:
             raise ValueError(f"{numbers.size} components cannot replace {part.size}")
+        self._data[key] = numbers.reshape(part.shape)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self._data, dtype) if copy else np.asarray(self._data, dtype)
