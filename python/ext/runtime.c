@@ -3,6 +3,7 @@
 
 #include "device/device.h"
 #include "device/nvrtc.h"
+#include "jit/compiler.h"
 
 int tdpy_to_device(PyObject *ordinal, void *device)
 {
@@ -137,6 +138,23 @@ static PyObject *add_wheel_folder(PyObject *Py_UNUSED(module), PyObject *folder)
     return path ? tdpy_none(tdi_add_wheel_folder(path)) : NULL;
 }
 
+static PyObject *set_spare_compiler(PyObject *Py_UNUSED(module), PyObject *program)
+{
+    const char *path = PyBytes_AsString(program);
+    return path ? tdpy_none(tdi_compiler_set_spare(path)) : NULL;
+}
+
+static PyObject *cache_folder(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
+{
+    return PyUnicode_DecodeFSDefault(tdi_cache_folder());
+}
+
+static PyObject *move_cache(PyObject *Py_UNUSED(module), PyObject *folder)
+{
+    const char *path = folder != Py_None ? PyBytes_AsString(folder) : NULL;
+    return path || folder == Py_None ? tdpy_none(tdi_cache_move(path)) : NULL;
+}
+
 static PyObject *get_num_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
 {
     return PyLong_FromLong(td_get_num_threads());
@@ -191,6 +209,9 @@ PyMethodDef tdpy_runtime_functions[] = {
     {"pool_set_limit", pool_set_limit, METH_VARARGS, NULL},
     {"describe", describe, METH_NOARGS, NULL},
     {"add_wheel_folder", add_wheel_folder, METH_O, NULL},
+    {"set_spare_compiler", set_spare_compiler, METH_O, NULL},
+    {"cache_folder", cache_folder, METH_NOARGS, NULL},
+    {"move_cache", move_cache, METH_O, NULL},
     {"get_num_threads", get_num_threads, METH_NOARGS, NULL},
     {"set_num_threads", set_num_threads, METH_VARARGS, NULL},
     {"fuse_begin", fuse_begin, METH_NOARGS, NULL},

@@ -1,6 +1,6 @@
 #include "jit/cache.h"
 
-#include "treadle/base.h"
+#include "base/intern.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,6 +17,7 @@ enum {
 };
 
 static char folder[PATH_MAX];
+static const char *_Atomic moved_folder;
 
 static const char *setting(const char *name)
 {
@@ -44,7 +45,18 @@ const char *tdi_cache_folder(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose_folder);
-    return folder;
+    const char *moved = moved_folder;
+    return moved != NULL ? moved : folder;
+}
+
+td_status tdi_cache_move(const char *path)
+{
+    if (path != NULL && (path[0] != '/' || strlen(path) >= PATH_MAX)) {
+        return tdi_fail(TD_INVALID, "the cache needs an absolute path under %d bytes, got '%s'",
+                        PATH_MAX, path);
+    }
+    moved_folder = path != NULL ? tdi_intern(path) : NULL;
+    return path == NULL || moved_folder != NULL ? TD_OK : tdi_no_memory();
 }
 
 static void entry_path(char *path, tdi_hash key, const char *suffix)

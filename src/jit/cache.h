@@ -4,8 +4,7 @@
 #define TDI_JIT_CACHE_H
 
 #include "base/hash.h"
-
-#include <stdbool.h>
+#include "base/status.h"
 
 /* Bytes from malloc. */
 typedef struct tdi_blob {
@@ -15,6 +14,9 @@ typedef struct tdi_blob {
 
 /* TREADLE_CACHE_DIR, else treadle/VERSION in the user's cache folder. It may not exist yet. */
 const char *tdi_cache_folder(void);
+
+/* Uses another folder from now on; NULL is the usual one. */
+td_status tdi_cache_move(const char *path);
 
 /* Whether a sound entry was found. The caller frees `out->data`. */
 bool tdi_cache_read(tdi_hash key, tdi_blob *out);

@@ -1,6 +1,6 @@
 /* Indices, shared memory, barriers and atomics on the CPU. */
 #include "emulate.h"
-#include "jit/emulate/sanitize.h"
+#include "jit/sanitize.h"
 
 #include <pthread.h>
 

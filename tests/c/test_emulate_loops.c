@@ -1,6 +1,6 @@
 /* The orders in which threads run for speed's sake must not show in a kernel's results. */
 #include "emulate.h"
-#include "jit/emulate/sanitize.h"
+#include "jit/sanitize.h"
 
 enum {
     COUNT = 1024

@@ -1,7 +1,7 @@
 /* Building modules for the CPU: names, arguments, options, the cache, and every refusal. */
 #include "emulate.h"
 #include "jit/emulate/emulate.h"
-#include "jit/emulate/folder.h"
+#include "jit/folder.h"
 
 #include <math.h>
 #include <sys/stat.h>

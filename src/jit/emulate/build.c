@@ -3,8 +3,8 @@
 #include "base/isa.h"
 #include "jit/builtin.h"
 #include "jit/emulate/options.h"
-#include "jit/emulate/sanitize.h"
 #include "jit/emulate/translate.h"
+#include "jit/sanitize.h"
 #include "jit/standard_headers.h"
 
 #include <stdlib.h>
@@ -93,7 +93,7 @@ static td_status preprocess(build *b)
     tdi_command_add_all(&command, &b->options.include_flags);
     tdi_command_add(&command, "-isystem", tdi_folder_path(b->folder, "system").text);
     tdi_command_add(&command, "-o", tdi_folder_path(b->folder, "cuda.ii").text);
-    TDI_TRY(tdi_compiler_run(&command, b->folder, &b->warnings));
+    TDI_TRY(tdi_compiler_run(TDI_CXX, &command, b->folder, &b->warnings));
     TDI_TRY(tdi_folder_read(b->folder, "cuda.ii", &b->preprocessed));
     return tdi_tokens_read(b->preprocessed.data, &b->tokens);
 }
@@ -156,7 +156,7 @@ static void add_code_flags(const build *b, tdi_command *command)
     }
 }
 
-static td_status compile(build *b)
+static td_status compile(build *b, tdi_blob *out)
 {
     tdi_text text = {0};
     TDI_TRY(tdi_translate(&b->tokens, vectorises(b), &text, &b->warnings));
@@ -164,17 +164,12 @@ static td_status compile(build *b)
     tdi_command command = start_command(b);
     add_code_flags(b, &command);
     tdi_command_add(&command, tdi_folder_path(b->folder, "host.ii").text, "");
-    tdi_command_add(&command, "-o", tdi_folder_path(b->folder, "built.so").text);
-    /* The C library and the sanitizers come from this process: linking to them takes longer than
-     * compiling a small kernel. */
-    tdi_command_add_words(&command, "-pipe -shared -nostdlib -Wl,-Bsymbolic -lgcc");
-    return tdi_compiler_run(&command, b->folder, &b->warnings);
+    return tdi_compiler_build(TDI_CXX, &command, b->folder, &b->warnings, out);
 }
 
-static td_status join_result(const build *b, tdi_blob *out)
+/* Frees the object. */
+static td_status join_result(const build *b, tdi_blob object, tdi_blob *out)
 {
-    tdi_blob object = {0};
-    TDI_TRY(tdi_folder_read(b->folder, "built.so", &object));
     const size_t warning_size = b->warnings.length + 1;
     char *data = b->warnings.failed ? NULL : malloc(warning_size + object.size);
     if (data != NULL) {
@@ -197,8 +192,9 @@ static td_status build_and_store(build *b, tdi_hash key, tdi_blob *out)
             return TD_OK;
         }
     }
-    TDI_TRY(compile(b));
-    TDI_TRY(join_result(b, out));
+    tdi_blob object = {0};
+    TDI_TRY(compile(b, &object));
+    TDI_TRY(join_result(b, object, out));
     if (!b->source->skips_cache) {
         tdi_cache_write(key, out);
     }
@@ -217,7 +213,7 @@ static td_status make_key(const tdi_source *source, tdi_hash *out)
         }
     }
     *out = key;
-    return tdi_compiler_identify(out);
+    return tdi_compiler_identify(TDI_CXX, out);
 }
 
 td_status tdi_compile_for_cpu(const tdi_source *source, const tdi_path *folder, tdi_blob *out)

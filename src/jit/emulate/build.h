@@ -2,7 +2,7 @@
 #ifndef TDI_JIT_EMULATE_BUILD_H
 #define TDI_JIT_EMULATE_BUILD_H
 
-#include "jit/emulate/folder.h"
+#include "jit/folder.h"
 #include "jit/module.h"
 
 /* Compiles `source` in `folder`, or finds it in the disk cache. The result, which the caller frees,

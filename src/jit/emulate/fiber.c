@@ -1,6 +1,6 @@
 #include "jit/emulate/fiber.h"
 
-#include "jit/emulate/sanitize.h"
+#include "jit/sanitize.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>

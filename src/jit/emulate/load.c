@@ -1,80 +1,32 @@
 #include "jit/emulate/build.h"
 #include "jit/emulate/emulate.h"
 #include "jit/emulate/fault.h"
-#include "jit/emulate/sanitize.h"
+#include "jit/library.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 struct tdi_emulated_module {
-    void *library;
+    tdi_library library;
     const tdi_emulated_exports *exports;
-    int file; /* kept open under ASan, else -1 */
     char warnings[];
 };
-
-/* Modules name no library, so they see only those that are loaded for the whole process. */
-static void publish_libm(void)
-{
-    dlopen("libm.so.6", RTLD_LAZY | RTLD_GLOBAL);
-}
-
-/* A sanitizer's report reads line numbers from the file, after its folder has gone. Half of the
- * descriptors are left for the program. */
-static int hold_open(const tdi_path *path)
-{
-    const int file = open(path->text, O_RDONLY | O_CLOEXEC);
-    if (file >= 0 && file > sysconf(_SC_OPEN_MAX) / 2) {
-        close(file);
-        return -1;
-    }
-    return file;
-}
-
-static td_status open_library(const tdi_path *folder, tdi_emulated_module *module)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, publish_libm);
-    tdi_path path = tdi_folder_path(folder, "module.so");
-    module->file = TDI_SANITIZED ? hold_open(&path) : -1;
-    if (module->file >= 0) {
-        snprintf(path.text, sizeof path.text, "/proc/%d/fd/%d", (int)getpid(), module->file);
-    }
-    module->library = dlopen(path.text, RTLD_NOW | RTLD_LOCAL);
-    module->exports = module->library != NULL ? dlsym(module->library, "tdi_exports") : NULL;
-    if (module->exports != NULL) {
-        return TD_OK;
-    }
-    const char *reason = dlerror();
-    const char *undefined = reason != NULL ? strstr(reason, "undefined symbol") : NULL;
-    if (undefined != NULL) {
-        return tdi_fail(TD_COMPILE_FAILED, "%s", undefined);
-    }
-    return tdi_fail(TD_COMPILE_FAILED,
-                    "cannot load the compiled module: %s. If that folder may "
-                    "not hold programs, set TMPDIR to one that may",
-                    reason);
-}
 
 static td_status load(const tdi_blob *built, const tdi_path *folder, tdi_emulated_module **out)
 {
     const size_t warning_size = strlen(built->data) + 1;
-    TDI_TRY(tdi_folder_write(folder, "module.so", built->data + warning_size,
-                             built->size - warning_size));
     tdi_emulated_module *module = malloc(sizeof *module + warning_size);
     if (module == NULL) {
         return tdi_no_memory();
     }
     memcpy(module->warnings, built->data, warning_size);
-    const td_status status = open_library(folder, module);
+    const tdi_blob object = {built->data + warning_size, built->size - warning_size};
+    const td_status status = tdi_library_open(&object, folder, "tdi_exports", &module->library);
     if (status != TD_OK) {
-        tdi_emulated_free(module);
+        free(module);
         return status;
     }
+    module->exports = module->library.entry;
     tdi_faults_catch();
     *out = module;
     return TD_OK;
@@ -96,12 +48,7 @@ td_status tdi_emulated_build(const tdi_source *source, tdi_emulated_module **out
 
 void tdi_emulated_free(tdi_emulated_module *module)
 {
-    if (module->library != NULL) {
-        dlclose(module->library);
-    }
-    if (module->file >= 0) {
-        close(module->file);
-    }
+    tdi_library_close(&module->library);
     free(module);
 }
 

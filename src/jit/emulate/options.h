@@ -2,7 +2,7 @@
 #ifndef TDI_JIT_EMULATE_OPTIONS_H
 #define TDI_JIT_EMULATE_OPTIONS_H
 
-#include "jit/emulate/compiler.h"
+#include "jit/compiler.h"
 #include "jit/module.h"
 
 typedef struct tdi_host_options {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "jit/emulate/block.h"
 #include "jit/emulate/fault.h"
-#include "jit/emulate/sanitize.h"
+#include "jit/sanitize.h"
 
 #include <pthread.h>
 #include <stdio.h>

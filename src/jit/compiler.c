@@ -1,4 +1,6 @@
-#include "jit/emulate/compiler.h"
+#include "jit/compiler.h"
+
+#include "base/intern.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,9 +38,18 @@ void tdi_command_add_all(tdi_command *command, const tdi_command *other)
 
 typedef struct compiler {
     tdi_path program;
-    const char *arguments; /* what follows the program in CXX, as in "zig c++" */
+    const char *arguments; /* what follows the program in CC or CXX, as in "zig c++" */
     struct stat facts;
+    bool is_spare;
 } compiler;
+
+static const char *_Atomic spare_compiler;
+
+td_status tdi_compiler_set_spare(const char *path)
+{
+    spare_compiler = tdi_intern(path);
+    return spare_compiler != NULL ? TD_OK : tdi_no_memory();
+}
 
 static bool try_program(const char *folder, int folder_length, const char *name, int name_length,
                         compiler *out)
@@ -50,38 +61,62 @@ static bool try_program(const char *folder, int folder_length, const char *name,
            access(out->program.text, X_OK) == 0;
 }
 
-static td_status find_compiler(compiler *out)
+static bool try_command(const char *name, compiler *out)
 {
-    const char *setting = getenv("CXX");
-    const char *name = setting != NULL && *setting != '\0' ? setting : "c++";
     const int length = (int)strcspn(name, " ");
     if (memchr(name, '/', (size_t)length) != NULL) {
-        if (try_program("", 0, name, (int)strlen(name), out) ||
-            try_program("", 0, name, length, out)) {
-            return TD_OK;
-        }
-    } else {
-        const char *path = getenv("PATH");
-        for (const char *folder = path != NULL ? path : "/usr/bin:/bin"; folder != NULL;) {
-            const char *colon = strchr(folder, ':');
-            const int folder_length = (int)strcspn(folder, ":");
-            if (folder_length > 0 && try_program(folder, folder_length, name, length, out)) {
-                return TD_OK;
-            }
-            folder = colon != NULL ? colon + 1 : NULL;
-        }
+        return try_program("", 0, name, (int)strlen(name), out) ||
+               try_program("", 0, name, length, out);
     }
-    return tdi_fail(
-        TD_UNSUPPORTED,
-        "CUDA C on the CPU needs a C++ compiler, and '%s' was not found. Install g++ or "
-        "clang++, or name one in CXX",
-        name);
+    const char *path = getenv("PATH");
+    for (const char *folder = path != NULL ? path : "/usr/bin:/bin"; folder != NULL;) {
+        const char *colon = strchr(folder, ':');
+        const int folder_length = (int)strcspn(folder, ":");
+        if (folder_length > 0 && try_program(folder, folder_length, name, length, out)) {
+            return true;
+        }
+        folder = colon != NULL ? colon + 1 : NULL;
+    }
+    return false;
 }
 
-td_status tdi_compiler_identify(tdi_hash *hash)
+static bool try_spare(tdi_language language, compiler *out)
+{
+    const char *zig = spare_compiler;
+    out->is_spare = zig != NULL && try_program("", 0, zig, (int)strlen(zig), out);
+    /* Its default is this very processor, which the cache's keys do not tell from others. */
+    out->arguments = language == TDI_C ? "cc -mcpu=baseline" : "c++ -mcpu=baseline";
+    return out->is_spare;
+}
+
+static const char *setting_or(const char *variable, const char *otherwise)
+{
+    const char *setting = getenv(variable);
+    return setting != NULL && *setting != '\0' ? setting : otherwise;
+}
+
+static td_status find_compiler(tdi_language language, compiler *out)
+{
+    const bool is_c = language == TDI_C;
+    const char *variable = is_c ? "CC" : "CXX";
+    const char *chosen = setting_or(variable, NULL);
+    const char *name = chosen != NULL ? chosen : is_c ? "cc" : "c++";
+    out->is_spare = false;
+    if (try_command(name, out) ||
+        (chosen == NULL &&
+         ((is_c && try_command(setting_or("CXX", "c++"), out)) || try_spare(language, out)))) {
+        return TD_OK;
+    }
+    return tdi_fail(TD_UNSUPPORTED,
+                    "%s on the CPU needs a %s compiler, and '%s' was not found. Name one in %s, or "
+                    "leave that unset and run: pip install 'treadle[cc]'",
+                    is_c ? "a kernel" : "CUDA C", is_c ? "C" : "C++", name, variable);
+}
+
+td_status tdi_compiler_identify(tdi_language language, tdi_hash *hash)
 {
     compiler found;
-    TDI_TRY(find_compiler(&found));
+    TDI_TRY(find_compiler(language, &found));
     char version[48];
     snprintf(version, sizeof version, "%lld %lld", (long long)found.facts.st_size,
              (long long)found.facts.st_mtime);
@@ -144,7 +179,7 @@ static td_status run(const tdi_command *command, const tdi_path *folder, int *ou
     const int error = spawn(words, variables, log.text, &child);
     free((void *)words);
     if (error != 0) {
-        return tdi_fail(TD_UNSUPPORTED, "cannot start the C++ compiler %s: %s", command->words.data,
+        return tdi_fail(TD_UNSUPPORTED, "cannot start the compiler %s: %s", command->words.data,
                         strerror(error));
     }
     /* If the program ignores SIGCHLD the outcome is lost, and a failure shows as a missing file. */
@@ -168,13 +203,14 @@ static void shorten_paths(char *log, const tdi_path *folder)
     *kept = '\0';
 }
 
-td_status tdi_compiler_run(tdi_command *arguments, const tdi_path *folder, tdi_text *log)
+td_status tdi_compiler_run(tdi_language language, tdi_command *arguments, const tdi_path *folder,
+                           tdi_text *log)
 {
     compiler found;
     tdi_command command = {0};
     tdi_blob output = {0};
     int outcome = 0;
-    td_status status = find_compiler(&found);
+    td_status status = find_compiler(language, &found);
     if (status != TD_OK) {
         goto done;
     }
@@ -200,4 +236,21 @@ done:
     tdi_text_discard(&command.words);
     tdi_text_discard(&arguments->words);
     return status;
+}
+
+td_status tdi_compiler_build(tdi_language language, tdi_command *arguments, const tdi_path *folder,
+                             tdi_text *log, tdi_blob *out)
+{
+    tdi_command_add(arguments, "-o", tdi_folder_path(folder, "built.so").text);
+    /* The C library and the sanitizers come from this process: linking to them takes longer than
+     * compiling a small kernel. */
+    tdi_command_add_words(arguments, "-pipe -shared -nostdlib -Wl,-Bsymbolic");
+    /* For libgcc, zig would spend seconds on a library with its own versions of libm's functions.
+     */
+    compiler found;
+    if (find_compiler(language, &found) == TD_OK && !found.is_spare) {
+        tdi_command_add_words(arguments, "-lgcc");
+    }
+    TDI_TRY(tdi_compiler_run(language, arguments, folder, log));
+    return tdi_folder_read(folder, "built.so", out);
 }

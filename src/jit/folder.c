@@ -1,4 +1,4 @@
-#include "jit/emulate/folder.h"
+#include "jit/folder.h"
 
 #include <errno.h>
 #include <ftw.h>

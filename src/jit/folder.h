@@ -1,6 +1,6 @@
 /* A private temporary folder, and whole files in it. */
-#ifndef TDI_JIT_EMULATE_FOLDER_H
-#define TDI_JIT_EMULATE_FOLDER_H
+#ifndef TDI_JIT_FOLDER_H
+#define TDI_JIT_FOLDER_H
 
 #include "base/status.h"
 #include "jit/cache.h"
