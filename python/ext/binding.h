@@ -20,8 +20,13 @@
     X(generic)         /* the base of NumPy's scalars */                                           \
     X(Transfer)        /* the base of In, Out and InOut */                                         \
     X(ArgumentError)                                                                               \
-    X(cuda_error)    /* (exception): the one that treadle.cuda raises instead */                   \
-    X(kernel_memory) /* (object): an Array or an address */                                        \
+    X(cuda_error)     /* (exception): the one that treadle.cuda raises instead */                  \
+    X(kernel_memory)  /* (object): an Array or an address */                                       \
+    X(settings)       /* the dictionary of treadle.config */                                       \
+    X(launcher_for)   /* (kernel, inputs, outputs): a Launcher */                                  \
+    X(value_bytes)    /* (value, class): what a kernel reads */                                    \
+    X(describe_array) /* (array, dtype, shape): a phrase for an error */                           \
+    X(record_launch)  /* (kernel, dim, ...): a Launch */                                           \
     X(Tensor)                                                                                      \
     X(dtype_codes) /* maps a NumPy dtype to its td_dtype */                                        \
     X(to_list)     /* (object): its numbers as nested lists */                                     \

@@ -13,4 +13,8 @@ bool tdpy_add_builder(PyObject *module);
 /* An "O&" converter from a Program to a borrowed tdi_program *. */
 int tdpy_to_program(PyObject *object, void *program);
 
+/* launch.c */
+
+bool tdpy_add_launch(PyObject *module);
+
 #endif

@@ -1,5 +1,5 @@
 /* The module, its hooks into the package, and the translation of failures. */
-#include "binding.h"
+#include "kernel.h"
 
 #include <string.h>
 
@@ -130,7 +130,7 @@ PyMODINIT_FUNC PyInit__core(void)
     }
     if (PyModule_AddStringConstant(module, "version", td_version()) < 0 ||
         PyModule_AddFunctions(module, tdpy_runtime_functions) < 0 ||
-        PyModule_AddFunctions(module, tdpy_operator_functions) < 0 ||
+        PyModule_AddFunctions(module, tdpy_operator_functions) < 0 || !tdpy_add_launch(module) ||
         !tdpy_add_stream_type(module) || !tdpy_add_event_type(module) ||
         !tdpy_add_array_type(module) || !tdpy_add_cuda(module)) {
         Py_CLEAR(module);

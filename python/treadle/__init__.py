@@ -64,6 +64,16 @@ from treadle._interop import (
     to_torch,
 )
 from treadle._lang.function import Function, func, func_grad, func_replay
+from treadle._lang.kernel import Kernel, kernel, overload
+from treadle._launch import (
+    Launch,
+    clear_kernel_cache,
+    force_load,
+    get_module_options,
+    launch,
+    load_module,
+    set_module_options,
+)
 from treadle._library import *  # noqa: F403
 from treadle._runtime import get_num_threads, init, set_num_threads
 from treadle._stream import (
@@ -121,6 +131,10 @@ __all__ += [
     "float16", "float32", "float64", "func", "func_grad", "func_replay", "half_pi", "inf", "int8",
     "int16", "int32", "int64", "mat", "matrix", "nan", "pi", "quaternion", "tau", "transformation",
     "types", "uint8", "uint16", "uint32", "uint64", "vec", "vector",
+]  # fmt: skip
+__all__ += [
+    "Kernel", "Launch", "clear_kernel_cache", "force_load", "get_module_options", "kernel",
+    "launch", "load_module", "overload", "set_module_options",
 ]  # fmt: skip
 __all__ += _library.__all__
 __all__ += _named.__all__

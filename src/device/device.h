@@ -30,7 +30,8 @@ struct td_device {
     bool has_pool;
     void *_Atomic context;
     void *_Atomic pool;
-    td_status (*_Atomic take_fault)(td_device *); /* NULL until a checked kernel is launched */
+    td_status (*_Atomic take_fault)(td_device *); /* NULL until a kernel that can fail has run */
+    void *fault;                                  /* where it looks */
 };
 
 static inline bool tdi_is_gpu(const td_device *device)

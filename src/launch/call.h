@@ -7,6 +7,7 @@
 /* A program with the variants compiled so far. A counted reference; any thread may use it. */
 typedef struct tdi_launcher tdi_launcher;
 
+td_status tdi_launcher_new(tdi_program *program, tdi_launcher **out);
 tdi_launcher *tdi_launcher_retain(tdi_launcher *launcher);
 void tdi_launcher_release(tdi_launcher *launcher);
 const tdi_program *tdi_launcher_program(const tdi_launcher *launcher);
@@ -32,6 +33,12 @@ typedef struct tdi_call {
 } tdi_call;
 
 td_status tdi_call_run(const tdi_call *call);
+
+/* Compiles what running, recording or differentiating the call would use, and runs nothing. */
+td_status tdi_call_load(const tdi_call *call, tdi_direction direction);
+
+/* Whether tdi_call_run is expected to return within microseconds. */
+bool tdi_call_is_brief(const tdi_call *call);
 
 /* What the backward launch of a call needs from the forward one. */
 typedef struct tdi_recording {

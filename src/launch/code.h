@@ -1,0 +1,42 @@
+/* A translation, compiled and loaded. */
+#ifndef TDI_LAUNCH_CODE_H
+#define TDI_LAUNCH_CODE_H
+
+#include "jit/module.h"
+#include "kernel/abi.h"
+#include "kernel/program.h"
+
+#pragma weak tdi_program_retain
+#pragma weak tdi_program_release
+#pragma weak tdi_program_plan
+#pragma weak tdi_program_translate
+#pragma weak tdi_translation_free
+
+/* What recent launches on the CPU took, in nanoseconds for each of their threads; 0 if unknown. */
+typedef struct tdi_pace {
+    _Atomic float work;    /* summed over the workers; it rises at once and falls slowly */
+    _Atomic float wait[2]; /* as the caller saw it: alone, and with the pool */
+} tdi_pace;
+
+/* It is never unloaded: faults and graphs point at it, and a closure that is made again finds it.
+ */
+typedef struct tdi_code {
+    struct tdi_code *next;
+    tdi_hash key;
+    const char *name;
+    tdi_translation translation; /* without its source */
+    tdk_threads_fn threads;      /* NULL for CUDA */
+    tdk_run_fn run;              /* or NULL */
+    tdi_kernel kernel;           /* for CUDA */
+    tdi_pace pace;
+} tdi_code;
+
+/* Whether launches on the device use the CUDA translation: a GPU's do, and with TREADLE_KERNELS set
+ * to "cuda" the CPU's too. */
+bool tdi_runs_cuda(const td_device *device);
+
+/* Translates the program, and compiles that unless this process already has. */
+td_status tdi_code_build(const tdi_program *program, const tdi_variant *variant, td_device *device,
+                         tdi_code **out);
+
+#endif

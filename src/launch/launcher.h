@@ -1,0 +1,24 @@
+/* What a launcher remembers: its compiled variants, and the plans of their gradients. */
+#ifndef TDI_LAUNCH_LAUNCHER_H
+#define TDI_LAUNCH_LAUNCHER_H
+
+#include "launch/call.h"
+#include "launch/code.h"
+
+/* Valid while its launcher is. */
+typedef struct tdi_gradient {
+    tdi_gradient_plan plan;
+    const uint8_t *needs;
+    const uint8_t *flags;
+    /* The most spare chunks that any launch has needed: in all, and for each of its threads. */
+    _Atomic double most_chunks;
+    _Atomic double most_chunks_a_thread;
+} tdi_gradient;
+
+td_status tdi_launcher_code(tdi_launcher *launcher, const tdi_variant *variant, td_device *device,
+                            tdi_code **out);
+
+td_status tdi_launcher_gradient(tdi_launcher *launcher, const tdi_variant *variant,
+                                tdi_gradient **out);
+
+#endif
