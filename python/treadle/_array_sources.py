@@ -60,7 +60,15 @@ def _holding_numbers(cls: type[_Array], data: Any, element: Element | None) -> _
         if element is None or (element.code == source._code and not source._form.is_struct):
             return source
         data = source.numpy()
-    return cls._over(np.asarray(data, element and DTYPES[element.code]))
+    scalar = element and DTYPES[element.code]
+    try:
+        numbers = np.asarray(data, scalar)
+    except ValueError:
+        if element is None or not element.shape:
+            raise
+        # The parts of an element may differ in length, as a transform's position and rotation do.
+        numbers = np.array([element.kind(parts) for parts in data], scalar)
+    return cls._over(numbers)
 
 
 def _holding_structs(cls: type[_Array], data: Any, element: Element) -> _Array:

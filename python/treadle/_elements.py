@@ -72,7 +72,7 @@ def _describe(dtype: Any) -> Element:
         raise TypeError(f"an array with elements needs a concrete dtype, got {type_name(dtype)}")
     if isinstance(dtype, type) and issubclass(dtype, Composite):
         code, shape = dtype._scalar_._code_, dtype._shape_
-        return Element(dtype, code, shape, math.prod(shape) * DTYPES[code].itemsize)
+        return Element(dtype._type_, code, shape, math.prod(shape) * DTYPES[code].itemsize)
     code = CODES[np.int32 if dtype is int else np.float32 if dtype is float else dtype]
     kind = None if NAMES[code] in _NOT_IN_KERNELS else as_type(DTYPES[code])
     return Element(kind, code, (), DTYPES[code].itemsize)

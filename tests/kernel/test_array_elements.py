@@ -71,6 +71,13 @@ def test_dtypes_are_inferred(device):
     assert td.dtype_to_numpy(td.float16) is np.float16
 
 
+def test_transforms_from_pairs_and_a_subclass_as_dtype():
+    class Pose(td.transform): ...
+
+    a = td.array([((1, 2, 3), td.quat(4, 5, 6, 7))], Pose, device="cpu")
+    assert (a.dtype, a.numpy().tolist()) == (td.transform, [[1, 2, 3, 4, 5, 6, 7]])
+
+
 def test_annotations():
     forms = {
         (td.float32, 1): [td.array(dtype=float), td.array[float], td.array1d(dtype=td.float32)],
