@@ -275,7 +275,7 @@ static PyObject *address_of(PyObject *self, PyObject *Py_UNUSED(args))
 {
     void *data = NULL;
     td_status status = TD_OK;
-    TDPY_WITHOUT_GIL(status, td_array_data(tdpy_array_of(self), &data));
+    TDPY_WITHOUT_GIL(status, tdi_array_address(tdpy_array_of(self), &data));
     return tdpy_check(status) ? PyLong_FromVoidPtr(data) : NULL;
 }
 

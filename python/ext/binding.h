@@ -89,6 +89,10 @@ int tdpy_to_stream(PyObject *object, void *stream);
  * if `given` is NULL or None. */
 bool tdpy_choose_stream(PyObject *given, td_device *device, td_stream **out);
 
+/* graph.c */
+
+bool tdpy_add_graph_type(PyObject *module);
+
 /* array.c */
 
 typedef struct tdpy_array {

@@ -1,6 +1,7 @@
 /* Calling a Function. What takes more than one launch is left to its Python class. */
 #include "cuda.h"
 
+#include "device/capture.h"
 #include "raw/module.h"
 
 enum {
@@ -125,6 +126,14 @@ static bool run(const td_kernel *kernel, const call *given, const td_argument *a
     return has_run;
 }
 
+/* An allocation reaches the library as a bare address, so a graph keeps the objects themselves. */
+static bool keep_in_graph(const td_kernel *kernel, PyObject *args)
+{
+    td_stream *stream = td_default_stream(kernel->device);
+    return !tdi_is_capturing(stream) ||
+           tdpy_cuda_check(tdi_capture_keep(stream, tdpy_release_object, Py_NewRef(args)));
+}
+
 /* The kernel's arguments are the items of `args` from `first` on. */
 static PyObject *launch(const td_kernel *kernel, const call *given, PyObject *args, int first)
 {
@@ -150,7 +159,7 @@ static PyObject *launch(const td_kernel *kernel, const call *given, PyObject *ar
         is_sound = tdpy_read_argument(kernel, read, PyTuple_GetItem(args, first + read),
                                       &arguments[read], &held[read]);
     }
-    is_sound = is_sound && run(kernel, given, arguments, count);
+    is_sound = is_sound && keep_in_graph(kernel, args) && run(kernel, given, arguments, count);
     while (read > 0) {
         tdpy_release_held(&held[--read]);
     }

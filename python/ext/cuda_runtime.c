@@ -1,6 +1,7 @@
 /* The contexts, device facts and raw copies of treadle.cuda.driver. */
 #include "cuda.h"
 
+#include "device/capture.h"
 #include "device/device.h"
 #include "device/driver.h"
 #include "device/memory.h"
@@ -122,8 +123,11 @@ static PyObject *copy_bytes(PyObject *Py_UNUSED(module), PyObject *args)
                           &src, &bytes)) {
         return NULL;
     }
-    td_status status = TD_OK;
-    TDPY_WITHOUT_GIL(status, bytes > 0 ? tdi_copy_bytes(stream, dst, src, bytes) : TD_OK);
+    /* A graph could not keep the memory behind bare addresses. */
+    td_status status = tdi_refuse_in_capture("a copy between addresses", stream->device);
+    if (status == TD_OK && bytes > 0) {
+        TDPY_WITHOUT_GIL(status, tdi_copy_bytes(stream, dst, src, bytes));
+    }
     return tdpy_cuda_none(status);
 }
 

@@ -2,6 +2,7 @@
 #include "protocols.h"
 
 #include "array/array.h"
+#include "device/capture.h"
 
 static bool has_order(const Py_buffer *view, int flags)
 {
@@ -50,6 +51,9 @@ int tdpy_array_get_buffer(PyObject *self, Py_buffer *view, int flags)
     }
     if (!has_order(view, flags)) {
         return refuse("the array is not contiguous");
+    }
+    if (!tdpy_check(tdi_refuse_in_capture("reading an array", td_cpu()))) {
+        return -1;
     }
     td_status status = TD_OK;
     TDPY_WITHOUT_GIL(status, td_array_data(array, &view->buf));

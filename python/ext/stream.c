@@ -69,25 +69,26 @@ static void dealloc(PyObject *self)
     tdpy_free_instance(self);
 }
 
-static PyObject *create_as(PyObject *type, PyObject *ordinal, bool blocking)
+static PyObject *create_as(PyObject *type, PyObject *args, bool blocking)
 {
     td_device *device = NULL;
+    int priority = 0;
     td_stream *stream = NULL;
-    if (!tdpy_to_device(ordinal, (void *)&device) ||
-        !tdpy_check(tdi_stream_new(device, blocking, &stream))) {
+    if (!PyArg_ParseTuple(args, "O&|i:Stream", tdpy_to_device, &device, &priority) ||
+        !tdpy_check(tdi_stream_new(device, blocking, priority, &stream))) {
         return NULL;
     }
     return wrap(type, stream);
 }
 
-static PyObject *create(PyObject *type, PyObject *ordinal)
+static PyObject *create(PyObject *type, PyObject *args)
 {
-    return create_as(type, ordinal, false);
+    return create_as(type, args, false);
 }
 
-static PyObject *create_blocking(PyObject *type, PyObject *ordinal)
+static PyObject *create_blocking(PyObject *type, PyObject *args)
 {
-    return create_as(type, ordinal, true);
+    return create_as(type, args, true);
 }
 
 static PyObject *default_of(PyObject *type, PyObject *ordinal)
@@ -171,8 +172,8 @@ static PyObject *get_ordinal(PyObject *self, void *Py_UNUSED(closure))
 }
 
 static PyMethodDef methods[] = {
-    {"_create", create, METH_O | METH_CLASS, NULL},
-    {"_create_blocking", create_blocking, METH_O | METH_CLASS, NULL},
+    {"_create", create, METH_VARARGS | METH_CLASS, NULL},
+    {"_create_blocking", create_blocking, METH_VARARGS | METH_CLASS, NULL},
     {"_is_done", is_done, METH_NOARGS, NULL},
     {"_default_of", default_of, METH_O | METH_CLASS, NULL},
     {"_borrow", borrow, METH_VARARGS | METH_CLASS, NULL},

@@ -49,6 +49,7 @@ from treadle._event import (
     wait_event,
 )
 from treadle._fusion import explain, fuse
+from treadle._graph import Graph, ScopedCapture, capture_begin, capture_end, capture_launch
 from treadle._interop import (
     device_from_torch,
     device_to_torch,
@@ -138,6 +139,7 @@ __all__ += [
 ]  # fmt: skip
 __all__ += _library.__all__
 __all__ += _named.__all__
+__all__ += ["Graph", "ScopedCapture", "capture_begin", "capture_end", "capture_launch"]
 __all__ += [
     "ScopedTimer", "array1d", "array2d", "array3d", "array4d", "device_from_torch",
     "device_to_torch", "dtype_from_numpy", "dtype_from_torch", "dtype_to_numpy", "dtype_to_torch",

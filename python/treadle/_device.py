@@ -34,6 +34,11 @@ class Device:
     def is_cuda(self) -> bool:
         return self.ordinal != CPU
 
+    @property
+    def is_capturing(self) -> bool:
+        """Whether this thread's work on the device is being recorded into a graph."""
+        return _core.Graph._capturing_on() == self.ordinal
+
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Device):
             return self.ordinal == other.ordinal
@@ -132,7 +137,7 @@ def synchronize_device(device: DeviceLike = None) -> None:
 
 def synchronize() -> None:
     """Waits for all work on every device."""
-    for ordinal in range(_core.gpu_count()):
+    for ordinal in range(CPU, _core.gpu_count()):
         _core.synchronize(ordinal)
 
 

@@ -44,11 +44,11 @@ class Stream(_core.Stream, metaclass=_StreamClass):
     """A queue of work on one device. `with stream:` makes it this thread's `Stream.current`.
 
     A new stream does not wait for CUDA's legacy stream. On the CPU, work has finished by the time
-    its call returns. `priority` is a scheduling hint that Treadle accepts and does not use.
+    its call returns. A GPU prefers the streams whose `priority` is lowest: -1 is high, 0 normal.
     """
 
     def __new__(cls, device: DeviceLike = None, priority: int = 0) -> Self:
-        stream = cls._create(ordinal_of(device))
+        stream = cls._create(ordinal_of(device), priority)
         if stream.handle:
             own_streams[stream.handle] = stream
         return stream
@@ -61,6 +61,11 @@ class Stream(_core.Stream, metaclass=_StreamClass):
     def id(self) -> int:
         """A number that no other live stream has."""
         return id(self)
+
+    @property
+    def is_capturing(self) -> bool:
+        """Whether this thread's work on the stream is being recorded into a graph."""
+        return self.device.is_capturing
 
     def record_event(self, event: Event | None = None) -> Event:
         """Places `event`, or a new one, after the work queued so far."""

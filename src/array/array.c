@@ -1,8 +1,10 @@
 /* Making arrays, their lifetime, and their order on streams. */
 #include "array/array.h"
 
+#include "array/graph.h"
 #include "array/ragged.h"
 #include "base/text.h"
+#include "device/capture.h"
 #include "device/device.h"
 #include "device/retire.h"
 
@@ -37,11 +39,12 @@ static int64_t dense_bytes(const td_array *array)
 td_status tdi_array_allocate(td_array *array, td_stream *stream)
 {
     if (array->images != NULL) {
-        return tdi_ragged_allocate(array, stream);
+        TDI_TRY(tdi_ragged_allocate(array, stream));
+    } else {
+        TDI_TRY(tdi_storage_new(stream, dense_bytes(array), &array->storage));
+        array->data = array->storage->data;
     }
-    TDI_TRY(tdi_storage_new(stream, dense_bytes(array), &array->storage));
-    array->data = array->storage->data;
-    return TD_OK;
+    return tdi_graph_note_use(array->storage, stream);
 }
 
 td_status tdi_array_declare_like(td_device *device, const td_array *model, td_array **out)
@@ -209,11 +212,12 @@ td_status tdi_array_prepare_write(const char *what, const td_array *array)
         }
     }
     TDI_TRY(tdi_array_resolve(array));
+    TDI_TRY(tdi_graph_note_write(array));
     return finish_readers(array);
 }
 
-static td_status for_each_storage(const td_array *array, td_stream *stream,
-                                  td_status (*visit)(tdi_storage *, td_stream *))
+td_status tdi_array_visit_storages(const td_array *array, td_stream *stream,
+                                   td_status (*visit)(tdi_storage *, td_stream *))
 {
     for (int64_t i = 0; array->image_storages != NULL && i < array->shape[0]; i++) {
         TDI_TRY(visit(array->image_storages[i], stream));
@@ -221,35 +225,62 @@ static td_status for_each_storage(const td_array *array, td_stream *stream,
     return array->storage != NULL ? visit(array->storage, stream) : TD_OK;
 }
 
+/* Recorded work is put in order when it is replayed. */
+static td_status begin_use(tdi_storage *storage, td_stream *stream)
+{
+    if (tdi_is_capturing(stream)) {
+        return tdi_graph_note_use(storage, stream);
+    }
+    TDI_TRY(tdi_graph_refuse_pending(storage));
+    return tdi_storage_begin(storage, stream);
+}
+
 td_status tdi_array_begin(const td_array *array, td_stream *stream)
 {
-    return for_each_storage(array, stream, tdi_storage_begin);
+    return tdi_array_visit_storages(array, stream, begin_use);
 }
 
 td_status tdi_array_end(const td_array *array, td_stream *stream)
 {
-    if (!tdi_is_gpu(stream->device)) {
+    if (!tdi_is_gpu(stream->device) || tdi_is_capturing(stream)) {
         return TD_OK;
     }
     /* Here the GPU has just been given work, so the time is not missed. */
     tdi_retire_oldest();
-    return for_each_storage(array, stream, tdi_storage_end);
+    return tdi_array_visit_storages(array, stream, tdi_storage_end);
+}
+
+static td_status wait_to_read(tdi_storage *storage, td_stream *stream)
+{
+    TDI_TRY(tdi_graph_refuse_pending(storage));
+    return tdi_storage_wait(storage, stream);
 }
 
 td_status td_array_wait(const td_array *array, td_stream *stream)
 {
     TDI_REQUIRE(array);
     TDI_TRY(tdi_array_resolve(array));
-    return for_each_storage(array, stream != NULL ? stream : td_default_stream(td_cpu()),
-                            tdi_storage_wait);
+    return tdi_array_visit_storages(array, stream != NULL ? stream : td_default_stream(td_cpu()),
+                                    wait_to_read);
 }
 
 td_status td_array_share(const td_array *array, td_stream *stream)
 {
     TDI_REQUIRE(array);
     TDI_TRY(tdi_array_resolve(array));
-    return for_each_storage(array, stream != NULL ? stream : &array->device->default_stream,
-                            tdi_storage_share);
+    return tdi_array_visit_storages(array, stream != NULL ? stream : &array->device->default_stream,
+                                    tdi_storage_share);
+}
+
+td_status tdi_array_address(const td_array *array, void **out)
+{
+    if (!tdi_is_capturing(&array->device->default_stream)) {
+        return td_array_data(array, out);
+    }
+    TDI_TRY(tdi_array_require_strided("data", array));
+    TDI_TRY(finish_readers(array));
+    *out = array->data;
+    return TD_OK;
 }
 
 td_status td_array_data(const td_array *array, void **out)

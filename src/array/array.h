@@ -69,6 +69,13 @@ td_status tdi_array_prepare_write(const char *what, const td_array *array);
 /* Resolves an array, and refuses a ragged batch. */
 td_status tdi_array_require_strided(const char *what, const td_array *array);
 
+/* As td_array_data, for code that only passes the address on to work that it queues. */
+td_status tdi_array_address(const td_array *array, void **out);
+
+/* Visits the memory of a resolved array, or of each of its images. */
+td_status tdi_array_visit_storages(const td_array *array, td_stream *stream,
+                                   td_status (*visit)(tdi_storage *, td_stream *));
+
 /* These enclose the queueing of work that uses a resolved array. */
 td_status tdi_array_begin(const td_array *array, td_stream *stream);
 td_status tdi_array_end(const td_array *array, td_stream *stream);

@@ -1,7 +1,9 @@
 /* Copies between any two arrays, and fills. */
+#include "array/graph.h"
 #include "array/ragged.h"
 #include "array/strided_copy.h"
 #include "base/text.h"
+#include "device/capture.h"
 #include "device/device.h"
 #include "device/memory.h"
 
@@ -69,6 +71,38 @@ static td_status copy_through_buffers(td_stream *stream, td_array *dst, const td
     return status;
 }
 
+static bool is_one_pinned_block(const td_array *array)
+{
+    return td_array_is_pinned(array) && tdi_array_is_dense(array);
+}
+
+/* A graph holds the work of one device, and cannot wait for it. */
+static td_status check_crossing(const td_array *dst, const td_array *src)
+{
+    if (tdi_is_gpu(dst->device) && tdi_is_gpu(src->device)) {
+        TDI_TRY(tdi_refuse_in_capture("a copy between GPUs", dst->device));
+        return tdi_refuse_in_capture("a copy between GPUs", src->device);
+    }
+    TDI_TRY(tdi_refuse_in_capture("a copy to or from a GPU", td_cpu()));
+    if (tdi_is_gpu(src->device) && !is_one_pinned_block(dst)) {
+        return tdi_refuse_in_capture(
+            "reading an array back, other than into a contiguous pinned one,", src->device);
+    }
+    return TD_OK;
+}
+
+static td_status record_upload(td_stream *stream, td_array *dst, const td_array *src)
+{
+    td_array *staged = NULL;
+    TDI_TRY(new_like(stream, dst, &staged));
+    td_status status = tdi_graph_add_upload(staged, src);
+    if (status == TD_OK) {
+        status = copy_directly(stream, dst, staged);
+    }
+    td_array_release(staged);
+    return status;
+}
+
 /* A copy runs on a GPU if either side is one; between two, on whichever has the stream. */
 static td_status choose_stream(td_device *to, td_device *from, td_stream *stream, td_stream **out)
 {
@@ -90,8 +124,17 @@ td_status td_array_copy(td_stream *stream, td_array *dst, const td_array *src)
                         td_dtype_name(dst->dtype), tdi_tuple_phrase(dst->shape, dst->ndim).text);
     }
     TDI_TRY(choose_stream(dst->device, src->device, stream, &stream));
+    const bool crosses = dst->device != src->device;
+    TDI_TRY(crosses ? check_crossing(dst, src) : TD_OK);
     TDI_TRY(tdi_array_prepare_write("copy", dst));
-    return tdi_array_count(dst) > 0 ? copy_through_buffers(stream, dst, src) : TD_OK;
+    if (tdi_array_count(dst) == 0) {
+        return TD_OK;
+    }
+    if (crosses && tdi_is_capturing(stream) && tdi_is_gpu(dst->device) &&
+        !is_one_pinned_block(src)) {
+        return record_upload(stream, dst, src);
+    }
+    return copy_through_buffers(stream, dst, src);
 }
 
 static td_status copy_images(td_stream *stream, td_array *dst, const td_array *src)
@@ -138,7 +181,7 @@ static td_status fill_elements(td_stream *stream, td_array *dst, const uint8_t *
     }
     void *element = NULL;
     TDI_TRY(tdi_alloc(stream, size, &element));
-    td_status status = tdi_copy_bytes(stream, element, value, size);
+    td_status status = tdi_copy_bytes_now(stream, element, value, size);
     if (status == TD_OK) {
         status = tdi_strided_copy(stream, dst, element, (const int64_t[TD_MAX_NDIM]){0});
     }

@@ -2,6 +2,7 @@
 
 #include "array/array.h"
 #include "base/text.h"
+#include "device/capture.h"
 
 #include <stdlib.h>
 
@@ -126,6 +127,7 @@ static void delete_legacy(DLManagedTensor *tensor)
 static td_status export_array(const td_array *array, shared_tensor **out)
 {
     void *data = NULL;
+    TDI_TRY(tdi_refuse_in_capture("lending an array to another library", array->device));
     TDI_TRY(td_array_data(array, &data));
     const int size = td_dtype_size(array->dtype);
     for (int axis = 0; axis < array->ndim; axis++) {

@@ -72,7 +72,7 @@ static void free_pooled(tdi_storage *storage)
         stream = &storage->device->default_stream;
     }
     tdi_storage_wait(storage, stream);
-    tdi_free(stream, storage->data, storage->bytes);
+    tdi_free_now(stream, storage->data, storage->bytes);
 }
 
 void tdi_storage_release(tdi_storage *storage)
@@ -154,6 +154,47 @@ td_status tdi_storage_end(tdi_storage *storage, td_stream *stream)
     /* Another thread may have begun reading on its own stream in the meantime. */
     TDI_TRY(take_over_slot(stream, &storage->latest));
     return wait_for_slot(stream, &storage->peer, true);
+}
+
+/* Hands `stream` the memory that was last used on `awaited`, which it already follows. */
+static void skip_wait(tdi_storage *storage, td_stream *stream, td_stream *awaited)
+{
+    tdi_lock(TDI_LOCK_STORAGE);
+    const bool is_handed = storage->latest == awaited;
+    if (is_handed) {
+        storage->latest = td_stream_retain(stream);
+    }
+    tdi_unlock(TDI_LOCK_STORAGE);
+    td_stream_release(is_handed ? awaited : NULL);
+}
+
+td_status tdi_storages_begin(const tdi_pointer_set *storages, td_stream *stream)
+{
+    td_stream *awaited = NULL; /* only compared: it may have been freed */
+    for (size_t i = 0; i < storages->count; i++) {
+        tdi_storage *storage = storages->members[i];
+        td_stream *latest = storage->latest;
+        if (latest != NULL && latest != stream && is_tracked(storage, stream)) {
+            if (latest == awaited) {
+                skip_wait(storage, stream, awaited);
+            }
+            awaited = latest;
+        }
+        TDI_TRY(tdi_storage_begin(storage, stream));
+    }
+    return TD_OK;
+}
+
+td_status tdi_storages_end(const tdi_pointer_set *storages, td_stream *stream)
+{
+    if (!tdi_is_gpu(stream->device)) {
+        return TD_OK;
+    }
+    tdi_retire_oldest();
+    for (size_t i = 0; i < storages->count; i++) {
+        TDI_TRY(tdi_storage_end(storages->members[i], stream));
+    }
+    return TD_OK;
 }
 
 td_status tdi_storage_share(tdi_storage *storage, td_stream *peer)

@@ -2,6 +2,7 @@
 #ifndef TDI_ARRAY_STORAGE_H
 #define TDI_ARRAY_STORAGE_H
 
+#include "base/pointer_set.h"
 #include "treadle/device.h"
 
 #include <stdatomic.h>
@@ -47,6 +48,10 @@ td_status tdi_storage_wait(tdi_storage *storage, td_stream *stream);
 /* These enclose the queueing of work that uses the memory. */
 td_status tdi_storage_begin(tdi_storage *storage, td_stream *stream);
 td_status tdi_storage_end(tdi_storage *storage, td_stream *stream);
+
+/* The same for many, with one wait for each run of them that another stream has used. */
+td_status tdi_storages_begin(const tdi_pointer_set *storages, td_stream *stream);
+td_status tdi_storages_end(const tdi_pointer_set *storages, td_stream *stream);
 
 /* See td_array_share. */
 td_status tdi_storage_share(tdi_storage *storage, td_stream *peer);

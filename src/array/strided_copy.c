@@ -2,6 +2,7 @@
 
 #include "array/copy_job.h"
 #include "base/parallel.h"
+#include "device/capture.h"
 #include "device/device.h"
 #include "device/memory.h"
 #include "jit/builtin.h"
@@ -122,6 +123,14 @@ static void copy_task(void *context, int64_t task, int worker)
     }
 }
 
+static td_status copy_on_cpu(void *context)
+{
+    const tdi_copy_job *job = context;
+    tdi_parallel_for(tdi_ceil_div(job->count * job->unit, TASK_BYTES), td_get_num_threads(),
+                     copy_task, context);
+    return TD_OK;
+}
+
 static void specialise(tdi_text *source, const void *variant)
 {
     tdi_text_append(source, "#define COPY_UNIT %d\n", *(const int32_t *)variant);
@@ -145,9 +154,9 @@ td_status tdi_strided_copy(td_stream *stream, const td_array *dst, const void *s
 {
     tdi_copy_job job = plan_copy(dst, src, src_strides);
     if (!tdi_is_gpu(stream->device)) {
-        tdi_parallel_for(tdi_ceil_div(job.count * job.unit, TASK_BYTES), td_get_num_threads(),
-                         copy_task, &job);
-        return TD_OK;
+        return tdi_is_capturing(stream)
+                   ? tdi_capture_call_with(stream, copy_on_cpu, &job, sizeof job)
+                   : copy_on_cpu(&job);
     }
     if (job.ndim == 1 && has_dense_rows(&job)) {
         return tdi_copy_bytes(stream, job.dst, job.src, job.count * job.unit);

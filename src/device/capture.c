@@ -1,10 +1,12 @@
 #include "device/capture.h"
 
 #include "base/status.h"
+#include "device/cuda_graph.h"
 #include "device/device.h"
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct command {
     struct command *next;
@@ -19,16 +21,18 @@ typedef struct command_list {
 } command_list;
 
 struct tdi_commands {
-    td_stream *stream;
+    td_device *device;
+    tdi_cuda_graph cuda;
     command_list work;
     command_list at_end;
+    bool is_spoilt;
 };
 
 static _Thread_local tdi_commands *current;
 
 static bool captures(const td_device *device)
 {
-    return current != NULL && current->stream->device == device;
+    return current != NULL && current->device == device;
 }
 
 bool tdi_is_capturing(const td_stream *stream)
@@ -99,6 +103,25 @@ td_status tdi_capture_call(td_stream *stream, tdi_run_fn run, td_release_fn rele
     return append(&capture_of(stream)->work, run, release, context);
 }
 
+td_status tdi_capture_call_with(td_stream *stream, tdi_run_fn run, const void *context, size_t size)
+{
+    void *copy = malloc(size);
+    if (copy == NULL) {
+        return tdi_no_memory();
+    }
+    return tdi_capture_call(stream, run, free, memcpy(copy, context, size));
+}
+
+void tdi_capture_spoil(const td_stream *stream)
+{
+    capture_of(stream)->is_spoilt = true;
+}
+
+tdi_cuda_graph *tdi_capture_cuda_graph(const td_stream *stream)
+{
+    return &capture_of(stream)->cuda;
+}
+
 td_status tdi_capture_at_end(td_stream *stream, tdi_run_fn run, td_release_fn release,
                              void *context)
 {
@@ -110,27 +133,27 @@ td_status tdi_capture_keep(td_stream *stream, td_release_fn release, void *conte
     return append(&capture_of(stream)->work, NULL, release, context);
 }
 
-td_status tdi_commands_begin(td_stream *stream)
+td_status tdi_commands_begin(td_device *device)
 {
     assert(current == NULL);
     current = calloc(1, sizeof *current);
     if (current == NULL) {
         return tdi_no_memory();
     }
-    current->stream = td_stream_retain(stream);
+    current->device = current->cuda.device = device;
     return TD_OK;
 }
 
 td_status tdi_commands_end(tdi_commands **out)
 {
-    const td_status status = run_list(&current->at_end);
-    if (status != TD_OK) {
-        tdi_commands_cancel();
-        return status;
+    TDI_TRY(run_list(&current->at_end));
+    clear_list(&current->at_end);
+    if (current->is_spoilt) {
+        return tdi_fail(TD_DEVICE_FAILED, "the graph could not keep its temporary memory");
     }
+    TDI_TRY(tdi_cuda_graph_finish(&current->cuda));
     *out = current;
     current = NULL;
-    clear_list(&(*out)->at_end);
     return TD_OK;
 }
 
@@ -143,14 +166,14 @@ void tdi_commands_cancel(void)
 
 td_status tdi_commands_run(const tdi_commands *commands, td_stream *stream)
 {
-    (void)stream;
-    return run_list(&commands->work);
+    return tdi_is_gpu(commands->device) ? tdi_cuda_graph_launch(&commands->cuda, stream)
+                                        : run_list(&commands->work);
 }
 
 void tdi_commands_free(tdi_commands *commands)
 {
+    tdi_cuda_graph_free(&commands->cuda);
     clear_list(&commands->at_end);
     clear_list(&commands->work);
-    td_stream_release(commands->stream);
     free(commands);
 }

@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/status.h"
+#include "device/capture.h"
 #include "device/driver.h"
 #include "device/nvrtc.h"
 #include "device/retire.h"
@@ -265,6 +266,7 @@ td_status tdi_device_drain(td_device *device)
 td_status td_device_synchronize(td_device *device)
 {
     TDI_REQUIRE(device);
+    TDI_TRY(tdi_refuse_in_capture("waiting for the device", device));
     TDI_TRY(tdi_device_drain(device));
     return tdi_take_fault(device);
 }

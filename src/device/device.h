@@ -54,8 +54,9 @@ bool tdi_gpus_are_loaded(void);
 /* Replaces TREADLE_DEVICE for every thread that has not called td_set_device. */
 void tdi_set_default_device(td_device *device);
 
-/* As td_stream_new. A blocking stream and the legacy stream wait for each other. */
-td_status tdi_stream_new(td_device *device, bool blocking, td_stream **out);
+/* As td_stream_new. A blocking stream and the legacy stream wait for each other. A lower
+ * `priority` runs sooner; the driver clamps it to the GPU's range, whose highest is 0. */
+td_status tdi_stream_new(td_device *device, bool blocking, int priority, td_stream **out);
 
 /* Whether the work queued so far has finished. */
 td_status tdi_stream_query(td_stream *stream, bool *done);

@@ -15,7 +15,10 @@ enum {
     TDI_CU_DEVICE_ARCH_MAJOR = 75,
     TDI_CU_DEVICE_ARCH_MINOR = 76,
     TDI_CU_DEVICE_HAS_POOLS = 115,
+    TDI_CU_POINTER_MEMORY_TYPE = 2,
     TDI_CU_POINTER_ORDINAL = 9,
+    TDI_CU_MEMORY_HOST = 1,
+    TDI_CU_MEMORY_DEVICE = 2,
 
     TDI_CU_POOL_RELEASE_THRESHOLD = 4,
     TDI_CU_POOL_RESERVED = 5,
@@ -36,6 +39,48 @@ typedef struct tdi_cu_pool_props {
     void *security_attributes;
     unsigned char reserved[64];
 } tdi_cu_pool_props;
+
+/* CUDA_KERNEL_NODE_PARAMS_v2 */
+typedef struct tdi_cu_kernel_node {
+    void *function;
+    unsigned grid[3];
+    unsigned block[3];
+    unsigned shared_bytes;
+    void **arguments;
+    void **extra;
+    void *library_kernel;
+    void *context;
+} tdi_cu_kernel_node;
+
+typedef struct tdi_cu_copy_side {
+    size_t offsets[4];
+    int memory_type;
+    const void *host;
+    const void *device;
+    void *array;
+    void *reserved;
+    size_t pitch;
+    size_t height;
+} tdi_cu_copy_side;
+
+/* CUDA_MEMCPY3D */
+typedef struct tdi_cu_copy_node {
+    tdi_cu_copy_side src;
+    tdi_cu_copy_side dst;
+    size_t width_bytes;
+    size_t height;
+    size_t depth;
+} tdi_cu_copy_node;
+
+/* CUDA_MEMSET_NODE_PARAMS */
+typedef struct tdi_cu_fill_node {
+    void *dst;
+    size_t pitch;
+    unsigned value;
+    unsigned element_size;
+    size_t width;
+    size_t height;
+} tdi_cu_fill_node;
 
 /* X(name, parameters, suffix). The suffix selects the export whose signature is the one written
  * here; a bare name may be an older one. All of them exist from CUDA 12.0. */
@@ -67,7 +112,7 @@ typedef struct tdi_cu_pool_props {
     X(cuMemFreeAsync, (void *, void *), "")                                                        \
     X(cuMemcpyAsync, (void *, const void *, size_t, void *), "")                                   \
     X(cuMemsetD8Async, (void *, unsigned char, size_t, void *), "")                                \
-    X(cuStreamCreate, (void **, unsigned), "")                                                     \
+    X(cuStreamCreateWithPriority, (void **, unsigned, int), "")                                    \
     X(cuStreamDestroy, (void *), "_v2")                                                            \
     X(cuStreamQuery, (void *), "")                                                                 \
     X(cuStreamSynchronize, (void *), "")                                                           \
@@ -78,6 +123,17 @@ typedef struct tdi_cu_pool_props {
     X(cuEventQuery, (void *), "")                                                                  \
     X(cuEventSynchronize, (void *), "")                                                            \
     X(cuEventElapsedTime, (float *, void *, void *), "")                                           \
+    X(cuGraphCreate, (void **, unsigned), "")                                                      \
+    X(cuGraphDestroy, (void *), "")                                                                \
+    X(cuGraphAddKernelNode, (void **, void *, void *const *, size_t, const tdi_cu_kernel_node *),  \
+      "_v2")                                                                                       \
+    X(cuGraphAddMemcpyNode,                                                                        \
+      (void **, void *, void *const *, size_t, const tdi_cu_copy_node *, void *), "")              \
+    X(cuGraphAddMemsetNode,                                                                        \
+      (void **, void *, void *const *, size_t, const tdi_cu_fill_node *, void *), "")              \
+    X(cuGraphInstantiateWithFlags, (void **, void *, unsigned long long), "")                      \
+    X(cuGraphLaunch, (void *, void *), "")                                                         \
+    X(cuGraphExecDestroy, (void *), "")                                                            \
     X(cuModuleLoadData, (void **, const void *), "")                                               \
     X(cuModuleUnload, (void *), "")                                                                \
     X(cuModuleGetFunction, (void **, void *, const char *), "")                                    \

@@ -2,6 +2,8 @@
 
 #include "base/lock.h"
 #include "base/status.h"
+#include "device/capture.h"
+#include "device/cuda_graph.h"
 #include "device/device.h"
 #include "device/driver.h"
 #include "device/host_pool.h"
@@ -81,7 +83,7 @@ td_status tdi_alloc(td_stream *stream, int64_t bytes, void **out)
 }
 
 /* Errors are ignored: they come from a spoilt context, a fork or the end of the process. */
-void tdi_free(td_stream *stream, void *data, int64_t bytes)
+void tdi_free_now(td_stream *stream, void *data, int64_t bytes)
 {
     td_device *device = stream->device;
     device->pool_used -= padded(bytes);
@@ -92,6 +94,40 @@ void tdi_free(td_stream *stream, void *data, int64_t bytes)
     } else {
         TDI_CUDA_RESULT(device, cuStreamSynchronize, stream->handle);
         TDI_CUDA_RESULT(device, cuMemFree, data);
+    }
+}
+
+typedef struct kept_block {
+    td_stream *stream;
+    void *data;
+    int64_t bytes;
+} kept_block;
+
+static void free_kept(void *context)
+{
+    kept_block *kept = context;
+    tdi_free_now(kept->stream, kept->data, kept->bytes);
+    td_stream_release(kept->stream);
+    free(kept);
+}
+
+static td_status keep_for_graph(td_stream *stream, void *data, int64_t bytes)
+{
+    TDI_TRY(td_stream_wait_stream(&stream->device->default_stream, stream));
+    kept_block *kept = malloc(sizeof *kept);
+    if (kept == NULL) {
+        return tdi_no_memory();
+    }
+    *kept = (kept_block){td_stream_retain(stream), data, bytes};
+    return tdi_capture_keep(stream, free_kept, kept);
+}
+
+void tdi_free(td_stream *stream, void *data, int64_t bytes)
+{
+    if (!tdi_is_capturing(stream)) {
+        tdi_free_now(stream, data, bytes);
+    } else if (keep_for_graph(stream, data, bytes) != TD_OK) {
+        tdi_capture_spoil(stream);
     }
 }
 
@@ -151,7 +187,7 @@ void tdi_pinned_free(void *data)
     }
 }
 
-td_status tdi_copy_bytes(td_stream *stream, void *dst, const void *src, int64_t bytes)
+td_status tdi_copy_bytes_now(td_stream *stream, void *dst, const void *src, int64_t bytes)
 {
     if (!tdi_is_gpu(stream->device)) {
         memmove(dst, src, (size_t)bytes);
@@ -160,8 +196,51 @@ td_status tdi_copy_bytes(td_stream *stream, void *dst, const void *src, int64_t 
     return TDI_CUDA(stream->device, cuMemcpyAsync, dst, src, (size_t)bytes, stream->handle);
 }
 
+/* A copy, or without `src` a fill, that a graph on the CPU holds. */
+typedef struct host_write {
+    void *dst;
+    const void *src;
+    uint8_t value;
+    size_t bytes;
+} host_write;
+
+static td_status run_host_write(void *context)
+{
+    const host_write *job = context;
+    if (job->src != NULL) {
+        memmove(job->dst, job->src, job->bytes);
+    } else {
+        memset(job->dst, job->value, job->bytes);
+    }
+    return TD_OK;
+}
+
+td_status tdi_copy_bytes(td_stream *stream, void *dst, const void *src, int64_t bytes)
+{
+    if (!tdi_is_capturing(stream) || bytes == 0) {
+        return tdi_copy_bytes_now(stream, dst, src, bytes);
+    }
+    if (tdi_is_gpu(stream->device)) {
+        return tdi_cuda_graph_add_copy(tdi_capture_cuda_graph(stream), dst, src, bytes);
+    }
+    const host_write job = {.dst = dst, .src = src, .bytes = (size_t)bytes};
+    return tdi_capture_call_with(stream, run_host_write, &job, sizeof job);
+}
+
+static td_status record_fill(td_stream *stream, void *dst, uint8_t value, int64_t bytes)
+{
+    if (tdi_is_gpu(stream->device)) {
+        return tdi_cuda_graph_add_fill(tdi_capture_cuda_graph(stream), dst, value, bytes);
+    }
+    const host_write job = {.dst = dst, .value = value, .bytes = (size_t)bytes};
+    return tdi_capture_call_with(stream, run_host_write, &job, sizeof job);
+}
+
 td_status tdi_set_bytes(td_stream *stream, void *dst, uint8_t value, int64_t bytes)
 {
+    if (tdi_is_capturing(stream)) {
+        return bytes > 0 ? record_fill(stream, dst, value, bytes) : TD_OK;
+    }
     if (!tdi_is_gpu(stream->device)) {
         memset(dst, value, (size_t)bytes);
         return TD_OK;

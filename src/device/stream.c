@@ -1,5 +1,6 @@
 #include "base/lock.h"
 #include "base/status.h"
+#include "device/capture.h"
 #include "device/device.h"
 #include "device/driver.h"
 #include "device/retire.h"
@@ -30,18 +31,18 @@ td_status td_stream_new(td_device *device, td_stream **out)
 {
     TDI_REQUIRE(device);
     TDI_REQUIRE(out);
-    return tdi_stream_new(device, false, out);
+    return tdi_stream_new(device, false, 0, out);
 }
 
-td_status tdi_stream_new(td_device *device, bool blocking, td_stream **out)
+td_status tdi_stream_new(td_device *device, bool blocking, int priority, td_stream **out)
 {
     td_stream *stream = allocate_stream(device);
     if (stream == NULL) {
         return tdi_no_memory();
     }
     if (tdi_is_gpu(device)) {
-        const td_status status = TDI_CUDA(device, cuStreamCreate, &stream->handle,
-                                          blocking ? 0 : TDI_CU_STREAM_NON_BLOCKING);
+        const td_status status = TDI_CUDA(device, cuStreamCreateWithPriority, &stream->handle,
+                                          blocking ? 0 : TDI_CU_STREAM_NON_BLOCKING, priority);
         if (status != TD_OK) {
             free(stream);
             return status;
@@ -129,6 +130,7 @@ td_status tdi_stream_for(const char *what, td_device *device, td_stream *stream,
 td_status td_stream_synchronize(td_stream *stream)
 {
     TDI_REQUIRE(stream);
+    TDI_TRY(tdi_refuse_in_capture("waiting for a stream", stream->device));
     if (tdi_is_gpu(stream->device)) {
         TDI_TRY(TDI_CUDA(stream->device, cuStreamSynchronize, stream->handle));
         tdi_retire_all_finished();
@@ -138,6 +140,7 @@ td_status td_stream_synchronize(td_stream *stream)
 
 td_status tdi_stream_query(td_stream *stream, bool *done)
 {
+    TDI_TRY(tdi_refuse_in_capture("asking whether a stream has finished", stream->device));
     const int result = tdi_is_gpu(stream->device)
                            ? TDI_CUDA_RESULT(stream->device, cuStreamQuery, stream->handle)
                            : 0;

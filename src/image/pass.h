@@ -75,6 +75,9 @@ static inline int tdi_format_bytes(tdi_format format)
 /* Runs the pass on the thread pool. It fails only before writing anything. */
 td_status tdi_cpu_run(const tdi_pass *pass);
 
+/* Adds a copy of the pass to the graph that a CPU stream is capturing. */
+td_status tdi_cpu_record(const tdi_pass *pass, td_stream *stream);
+
 /* Queues the pass as one CUDA kernel. */
 td_status tdi_gpu_run(const tdi_pass *pass, td_stream *stream);
 

@@ -1,5 +1,7 @@
 #include "jit/module.h"
 
+#include "device/capture.h"
+#include "device/cuda_graph.h"
 #include "device/device.h"
 #include "device/driver.h"
 #include "jit/compile.h"
@@ -78,9 +80,24 @@ td_status tdi_module_global(const tdi_module *module, const char *name, void **a
     return TDI_CUDA(module->device, cuModuleGetGlobal, address, size, module->handle, name);
 }
 
+static td_status record_on_gpu(tdi_kernel kernel, td_stream *stream, const tdi_launch_shape *shape,
+                               void **arguments)
+{
+    tdi_cu_kernel_node node = {
+        .function = kernel.handle, .shared_bytes = shape->shared_bytes, .arguments = arguments};
+    memcpy(node.grid, shape->grid, sizeof node.grid);
+    memcpy(node.block, shape->block, sizeof node.block);
+    return tdi_cuda_graph_add_kernel(tdi_capture_cuda_graph(stream), &node);
+}
+
 td_status tdi_launch(tdi_kernel kernel, td_stream *stream, const tdi_launch_shape *shape,
                      void **arguments)
 {
+    if (tdi_is_capturing(stream)) {
+        return tdi_is_gpu(stream->device)
+                   ? record_on_gpu(kernel, stream, shape, arguments)
+                   : tdi_emulated_record(kernel.handle, stream, shape, arguments);
+    }
     if (!tdi_is_gpu(stream->device)) {
         return tdi_emulated_launch(kernel.handle, shape, arguments);
     }

@@ -61,7 +61,8 @@ td_status tdi_module_global(const tdi_module *module, const char *name, void **a
                             size_t *size);
 
 /* Queues a kernel on a stream of its device. `arguments` has the address of each parameter's value.
- * Nothing is checked against the kernel's declaration. */
+ * Nothing is checked against the kernel's declaration. A capture records the launch, and the
+ * caller must then keep the module with tdi_capture_keep. */
 td_status tdi_launch(tdi_kernel kernel, td_stream *stream, const tdi_launch_shape *shape,
                      void **arguments);
 

@@ -101,6 +101,7 @@ td_status td_module_kernel(td_module *module, const char *name, td_kernel **out)
     if (fresh == NULL) {
         return tdi_no_memory();
     }
+    fresh->module = module;
     const td_status status = describe(module, name, fresh);
     /* Another thread may have added the same kernel meanwhile. */
     while (status == TD_OK && known == NULL) {

@@ -1,5 +1,6 @@
 /* Checked launches. */
 #include "array/array.h"
+#include "device/capture.h"
 #include "raw/arguments.h"
 
 #include <inttypes.h>
@@ -96,6 +97,10 @@ static td_status pack_and_launch(const td_kernel *kernel, td_stream *stream,
     }
     if (shape->grid[0] == 0) {
         return TD_OK;
+    }
+    if (tdi_is_capturing(stream)) {
+        TDI_TRY(
+            tdi_capture_keep(stream, tdi_module_release_owner, td_module_retain(kernel->module)));
     }
     TDI_TRY(for_each_array(arguments, count, stream, tdi_array_begin));
     TDI_TRY(tdi_launch(kernel->loaded, stream, shape, addresses));

@@ -115,7 +115,7 @@ static td_status find_global(const tdi_module *loaded, const char *name, void **
     return tdi_driver_status(result, "cuModuleGetGlobal");
 }
 
-static void release_owner(void *module)
+void tdi_module_release_owner(void *module)
 {
     td_module_release(module);
 }
@@ -135,7 +135,7 @@ td_status td_module_global(td_module *module, const char *name, td_array **out)
                               .dtype = TD_U8,
                               .ndim = 1,
                               .shape = &extent,
-                              .release = release_owner,
+                              .release = tdi_module_release_owner,
                               .owner = module};
     TDI_TRY(td_array_wrap(&buffer, out));
     td_module_retain(module);

@@ -21,6 +21,7 @@ struct td_module {
 
 struct td_kernel {
     td_kernel *next;
+    td_module *module;
     td_device *device;
     tdi_kernel loaded;
     const char *name;
@@ -43,6 +44,11 @@ static inline size_t tdi_slot_bytes(const td_parameter *parameter)
 {
     return ((size_t)parameter->size + 15) & ~(size_t)15;
 }
+
+/* module.c */
+
+/* td_module_release as a td_release_fn. */
+void tdi_module_release_owner(void *module);
 
 /* nvrtc.c */
 

@@ -9,7 +9,7 @@ function(add_stand_in target name version)
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand_in/${name})
 endfunction()
 
-add_stand_in(stand_in_driver cuda 1 devices.c memory.c streams.c)
+add_stand_in(stand_in_driver cuda 1 devices.c graphs.c memory.c streams.c)
 add_stand_in(stand_in_nvrtc12 nvrtc 12 nvrtc.c)
 add_stand_in(stand_in_nvrtc13 nvrtc 13 nvrtc.c)
 target_compile_definitions(stand_in_nvrtc12 PRIVATE NVRTC_MAJOR=12)

@@ -177,21 +177,36 @@ int cuFuncSetCacheConfig(void *function, int config)
     return function == &contexts[current_gpu()] && config >= 0 && config <= 3 ? 0 : INVALID_VALUE;
 }
 
+int check_launch(const tdi_cu_kernel_node *launch)
+{
+    if (launch->function != &contexts[current_gpu()]) {
+        return INVALID_HANDLE;
+    }
+    const unsigned *grid = launch->grid;
+    const unsigned *block = launch->block;
+    /* Each subtraction also makes an extent of zero too large. */
+    if (grid[0] - 1 >= INT32_MAX || grid[1] - 1 >= 65535 || grid[2] - 1 >= 65535 ||
+        block[0] * block[1] * block[2] - 1 >= 1024 || block[2] > 64 ||
+        launch->shared_bytes > 48 << 10 || (launch->arguments != NULL && launch->extra != NULL)) {
+        return INVALID_VALUE;
+    }
+    return 0;
+}
+
 int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    void *stream, void **arguments, void **extra)
 {
     REQUIRE_CONTEXT();
-    if (function != &contexts[current_gpu()]) {
-        return INVALID_HANDLE;
+    const int result = check_launch(&(tdi_cu_kernel_node){.function = function,
+                                                          .grid = {grid_x, grid_y, grid_z},
+                                                          .block = {block_x, block_y, block_z},
+                                                          .shared_bytes = shared_bytes,
+                                                          .arguments = arguments,
+                                                          .extra = extra});
+    if (result == 0) {
+        queue_work(stream);
+        stand_in.launches++;
     }
-    /* Each subtraction also makes an extent of zero too large. */
-    if (grid_x - 1 >= INT32_MAX || grid_y - 1 >= 65535 || grid_z - 1 >= 65535 ||
-        block_x * block_y * block_z - 1 >= 1024 || block_z > 64 || shared_bytes > 48 << 10 ||
-        (arguments != NULL && extra != NULL)) {
-        return INVALID_VALUE;
-    }
-    queue_work(stream);
-    stand_in.launches++;
-    return 0;
+    return result;
 }

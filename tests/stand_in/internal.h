@@ -18,7 +18,8 @@ enum {
     INVALID_VALUE = 1,
     INVALID_CONTEXT = 201,
     INVALID_HANDLE = 400,
-    NOT_FOUND = 500
+    NOT_FOUND = 500,
+    ILLEGAL_ADDRESS = 700
 };
 
 /* Returns from a driver function that has no context, or a spoilt one. */
@@ -41,6 +42,11 @@ STAND_IN_EXPORT extern stand_in_state stand_in;
 int current_gpu(void);
 
 int64_t memory_per_gpu(void);
+
+/* A CUmemorytype, or 0 for memory that the driver does not know. */
+int memory_type_of(const void *address);
+
+int check_launch(const tdi_cu_kernel_node *launch);
 
 work queue_work(void *stream);
 

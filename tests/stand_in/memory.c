@@ -140,9 +140,22 @@ int cuMemPoolTrimTo(void *pool, size_t bytes)
     return pool != NULL ? 0 : INVALID_VALUE;
 }
 
+int memory_type_of(const void *address)
+{
+    const block *found = *find_link(address);
+    if (found == NULL) {
+        return 0;
+    }
+    return found->gpu == PINNED ? TDI_CU_MEMORY_HOST : TDI_CU_MEMORY_DEVICE;
+}
+
 int cuPointerGetAttribute(void *value, int attribute, const void *address)
 {
     const block *found = *find_link(address);
+    if (found != NULL && attribute == TDI_CU_POINTER_MEMORY_TYPE) {
+        *(int *)value = memory_type_of(address);
+        return 0;
+    }
     if (found == NULL || attribute != TDI_CU_POINTER_ORDINAL) {
         return INVALID_VALUE;
     }

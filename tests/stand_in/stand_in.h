@@ -20,11 +20,14 @@
 typedef struct stand_in_state {
     int sticky_error; /* once a test sets it, every call that needs a context gives it */
     int contexts;     /* retained */
-    int allocations;  /* live, as are the next two */
+    int allocations;  /* live, as are the next three */
     int streams;
     int events;
+    int graphs;
     int launches;
-    int stream_flags; /* of the latest new stream */
+    int waits;        /* of a stream for an event */
+    int stream_flags; /* of the latest new stream, as is the next */
+    int stream_priority;
     int races; /* copies, fills and frees that did not follow the previous use of their memory */
     char image[64]; /* the start of the latest module; the stand-in NVRTC writes its target there */
     /* Whether later work on a stream follows all that `other` holds. NULL is GPU 0's default. */

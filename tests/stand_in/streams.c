@@ -57,7 +57,7 @@ bool stream_follows(void *stream, void *other)
     return is_ordered(latest, (work){.stream = (int)(find_queue(stream, 0) - queues)});
 }
 
-int cuStreamCreate(void **stream, unsigned flags)
+int cuStreamCreateWithPriority(void **stream, unsigned flags, int priority)
 {
     REQUIRE_CONTEXT();
     for (int i = MAX_GPUS; i < MAX_STREAMS && flags <= TDI_CU_STREAM_NON_BLOCKING; i++) {
@@ -66,6 +66,7 @@ int cuStreamCreate(void **stream, unsigned flags)
             queues[i].gpu = current_gpu();
             stand_in.streams++;
             stand_in.stream_flags = (int)flags;
+            stand_in.stream_priority = priority;
             *stream = &queues[i];
             return 0;
         }
@@ -111,6 +112,7 @@ int cuStreamWaitEvent(void *stream, void *event, unsigned flags)
 {
     REQUIRE_CONTEXT();
     advance(&find_queue(stream, current_gpu())->clock, &((marker *)event)->clock);
+    stand_in.waits++;
     return flags == 0 ? 0 : INVALID_VALUE;
 }
 

@@ -205,7 +205,7 @@ static td_status fill_table(launcher *self, const job_table *table, td_stream *s
         move_taps(table, &offset, &args->taps_x, args->window.radius_x);
         move_taps(table, &offset, &args->taps_y, args->window.radius_y);
     }
-    return tdi_copy_bytes(stream, table->device, table->host, offset);
+    return tdi_copy_bytes_now(stream, table->device, table->host, offset);
 }
 
 static td_status launch(launcher *self, tdi_kernel kernel, td_stream *stream)

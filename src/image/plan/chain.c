@@ -1,5 +1,7 @@
 #include "image/plan/chain.h"
 
+#include "array/graph.h"
+#include "device/capture.h"
 #include "device/memory.h"
 
 #include <pthread.h>
@@ -29,8 +31,10 @@ static td_status run_pass(const tdi_pass *pass, td_stream *stream)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_kernel_setting);
-    return tdi_is_gpu(stream->device) || cuda_on_cpu ? tdi_gpu_run(pass, stream)
-                                                     : tdi_cpu_run(pass);
+    if (tdi_is_gpu(stream->device) || cuda_on_cpu) {
+        return tdi_gpu_run(pass, stream);
+    }
+    return tdi_is_capturing(stream) ? tdi_cpu_record(pass, stream) : tdi_cpu_run(pass);
 }
 
 /* Whether each pixel is read only by the one that replaces it. */
@@ -219,6 +223,9 @@ td_status tdi_run_chain(const tdi_chain *chain, tdi_account *account)
         chain->dst_is_new ? tdi_array_allocate(chain->dst, self.last->stream) : TD_OK;
     if (status == TD_OK && self.image_count > 0) {
         status = plan_and_run(&self, account);
+    }
+    if (status == TD_OK && chain->dst_is_new) {
+        status = tdi_graph_note_write(chain->dst);
     }
     tdi_arena_free(&self.arena);
     if (status != TD_OK && chain->dst_is_new) {

@@ -35,4 +35,8 @@ const char *tdi_emulated_signature(const tdi_emulated_kernel *kernel);
 td_status tdi_emulated_launch(const tdi_emulated_kernel *kernel, const tdi_launch_shape *shape,
                               void **arguments);
 
+/* Adds the launch, with copies of its arguments, to the graph that the stream is capturing. */
+td_status tdi_emulated_record(const tdi_emulated_kernel *kernel, td_stream *stream,
+                              const tdi_launch_shape *shape, void **arguments);
+
 #endif

@@ -1,10 +1,13 @@
 #include "base/parallel.h"
 #include "base/status.h"
+#include "device/capture.h"
 #include "jit/emulate/block.h"
 #include "jit/emulate/worker.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Enough that uneven blocks even out, and few enough that a task is mostly the kernel's loop. */
 enum {
@@ -88,4 +91,41 @@ td_status tdi_emulated_launch(const tdi_emulated_kernel *kernel, const tdi_launc
     /* What a kernel prints has appeared by the time that it is known to have finished. */
     fflush(stdout);
     return job.status == TD_OK ? TD_OK : tdi_fail(job.status, "%s", job.message);
+}
+
+/* The arguments' values follow their addresses. */
+typedef struct recorded_launch {
+    const tdi_emulated_kernel *kernel;
+    tdi_launch_shape shape;
+    void *arguments[];
+} recorded_launch;
+
+static td_status run_recorded(void *context)
+{
+    recorded_launch *recorded = context;
+    return tdi_emulated_launch(recorded->kernel, &recorded->shape, recorded->arguments);
+}
+
+td_status tdi_emulated_record(const tdi_emulated_kernel *kernel, td_stream *stream,
+                              const tdi_launch_shape *shape, void **arguments)
+{
+    TDI_TRY(check_shape(kernel, shape));
+    size_t bytes = sizeof(recorded_launch);
+    for (int i = 0; i < kernel->parameter_count; i++) {
+        bytes += sizeof(void *) + kernel->parameters[i].alignment + kernel->parameters[i].size;
+    }
+    recorded_launch *recorded = malloc(bytes);
+    if (recorded == NULL) {
+        return tdi_no_memory();
+    }
+    recorded->kernel = kernel;
+    recorded->shape = *shape;
+    char *room = (char *)(recorded->arguments + kernel->parameter_count);
+    for (int i = 0; i < kernel->parameter_count; i++) {
+        const tdi_parameter_layout *layout = &kernel->parameters[i];
+        room += -(uintptr_t)room & (layout->alignment - 1);
+        recorded->arguments[i] = memcpy(room, arguments[i], layout->size);
+        room += layout->size;
+    }
+    return tdi_capture_call(stream, run_recorded, free, recorded);
 }
