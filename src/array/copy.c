@@ -33,7 +33,8 @@ static td_status copy_directly(td_stream *stream, const td_array *dst, const td_
     TDI_TRY(tdi_array_end(src, stream));
     TDI_TRY(tdi_array_end(dst, stream));
     /* Another library may have pinned the memory, and then the driver would not wait. */
-    return is_unpinned_host(dst) || is_unpinned_host(src) ? td_stream_synchronize(stream) : TD_OK;
+    const bool must_wait = !is_local && (is_unpinned_host(dst) || is_unpinned_host(src));
+    return must_wait ? td_stream_synchronize(stream) : TD_OK;
 }
 
 static td_status new_like(td_stream *stream, const td_array *model, td_array **out)
