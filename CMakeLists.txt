@@ -31,7 +31,7 @@ find_package(Threads REQUIRED)
 file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
      src/*.cu src/*.cuh src/image/pixel/*.h)
 list(APPEND embedded_files base/portable.h array/view.h array/copy_job.h image/gpu/launch.h)
-list(APPEND embedded_files jit/emulate/abi.h)
+list(APPEND embedded_files base/half.h jit/emulate/abi.h kernel/abi.h)
 include(cmake/embed.cmake)
 treadle_embed(${PROJECT_BINARY_DIR}/embedded.c tdi_embedded ${embedded_files})
 

@@ -154,6 +154,18 @@ static PyObject *reshape(PyObject *self, PyObject *tuple)
     return result_of(Py_TYPE(self), status, array);
 }
 
+static PyObject *read_only_view(PyObject *self, PyObject *Py_UNUSED(args))
+{
+    const td_array *base = tdpy_array_of(self);
+    td_array *array = NULL;
+    const td_status status =
+        td_array_view(base, base->dtype, base->ndim, base->shape, base->strides, 0, &array);
+    if (status == TD_OK) {
+        array->read_only = true;
+    }
+    return result_of(Py_TYPE(self), status, array);
+}
+
 static PyObject *with_layout(PyObject *self, PyObject *letters)
 {
     const char *layout = NULL;
@@ -366,6 +378,7 @@ static PyMethodDef methods[] = {
     {"_to_capsule", tdpy_array_to_capsule, METH_O, NULL},
     {"_view", view, METH_VARARGS, NULL},
     {"_reshape", reshape, METH_O, NULL},
+    {"_read_only_view", read_only_view, METH_NOARGS, NULL},
     {"_with_layout", with_layout, METH_O, NULL},
     {"_item", item, METH_O, NULL},
     {"_clone", clone_to, METH_O, NULL},

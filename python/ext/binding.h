@@ -134,6 +134,17 @@ PyObject *tdpy_array_to_capsule(PyObject *self, PyObject *versioned);
 
 bool tdpy_add_cuda(PyObject *module);
 
+/* tape.c */
+
+bool tdpy_add_tape_type(PyObject *module);
+
+/* Tells this thread's tape, if it has one, of an argument that a step is about to use. */
+bool tdpy_tape_note(PyObject *object);
+
+/* Warns if a tape is recording, and an argument of a function that it cannot record has a gradient.
+ */
+bool tdpy_warn_if_untaped(const char *function, PyObject *object);
+
 /* operator.c */
 
 extern PyMethodDef tdpy_operator_functions[];

@@ -135,7 +135,7 @@ static bool read_object(const td_kernel *kernel, const td_parameter *parameter, 
     }
     if (PyObject_TypeCheck(object, tdpy_array_type)) {
         *out = (td_argument){.kind = TD_ARGUMENT_ARRAY, .array = tdpy_array_of(object)};
-        return true;
+        return tdpy_warn_if_untaped(kernel->name, object);
     }
     if (is_instance(object, tdpy_hooks.generic) || PyBytes_Check(object)) {
         return read_value(parameter, object, out, &held->view);

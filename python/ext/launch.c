@@ -245,8 +245,7 @@ static td_status start(const request *r, const tdi_call *call, tdi_tape *tape, b
 
 static bool run(const request *r, const tdpy_packed *packed, const tdi_call *call)
 {
-    tdi_tape *tape =
-        tdi_tape_current && r->records_tape && !r->is_adjoint ? tdi_tape_current() : NULL;
+    tdi_tape *tape = packed->is_taped ? tdi_tape_current() : NULL;
     if (!r->launcher->enables_backward && r->is_adjoint) {
         return tdpy_check(tdi_fail(TD_INVALID, "kernel '%s' has enable_backward=False", r->name));
     }
@@ -318,6 +317,7 @@ static PyObject *launch(PyObject *Py_UNUSED(module), PyObject *const *args, Py_s
         read_flag(r.given[RECORD_TAPE], true, &r.records_tape) &&
         read_flag(r.given[RECORD_CMD], false, &r.records_command) && read_lists(&r) &&
         find_launcher(&r) && tdpy_packed_new(r.launcher, &packed)) {
+        packed.is_taped = r.records_tape && !r.is_adjoint && !r.records_command;
         result = pack_and_run(&r, &packed);
         tdpy_packed_free(&packed);
     }

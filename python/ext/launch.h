@@ -9,8 +9,6 @@
 #include <stdalign.h>
 
 #pragma weak tdpy_to_program
-#pragma weak tdi_tape_current
-#pragma weak tdi_tape_launch
 
 /* launcher.c */
 
@@ -46,6 +44,7 @@ typedef struct tdpy_packed {
     const tdpy_entry *entries;
     char *bytes;
     tdi_bound_array *arrays;
+    bool is_taped; /* whether packing tells this thread's tape of the arrays */
     void *heap;
     alignas(8) char local[1024];
 } tdpy_packed;

@@ -17,6 +17,7 @@ bool tdpy_packed_new(const tdpy_launcher *launcher, tdpy_packed *out)
 {
     out->program = tdi_launcher_program(launcher->launcher);
     out->entries = launcher->entries;
+    out->is_taped = false;
     const size_t array_bytes = (size_t)out->program->array_count * sizeof *out->arrays;
     const size_t size = array_bytes + (size_t)out->program->parameters->size;
     out->heap = size > sizeof out->local ? PyMem_Malloc(size) : NULL;
@@ -151,6 +152,9 @@ static bool pack_one(cursor *at, PyObject *value, const tdi_type *type, char *ou
     }
     if (type->kind != TDI_KIND_ARRAY) {
         return at->is_adjoint || tdpy_pack_value(value, type, entry->type, out) || blame(at, entry);
+    }
+    if (at->packed->is_taped && !at->is_adjoint && !tdpy_tape_note(value)) {
+        return blame(at, entry);
     }
     tdi_bound_array *array = at->array++;
     return value == Py_None ||

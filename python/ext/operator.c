@@ -209,6 +209,9 @@ static bool fill_options(const call *c, const td_array *src, tdpy_options *optio
 
 static td_array *import_operand(const call *c, const char *name, PyObject *object)
 {
+    if (!tdpy_warn_if_untaped(c->function->method.ml_name, object)) {
+        return NULL;
+    }
     td_array *array = tdpy_import(object);
     if (array == NULL) {
         tdpy_name_culprit(c->function->method.ml_name, name);

@@ -85,7 +85,9 @@ from treadle._stream import (
     synchronize_stream,
     wait_stream,
 )
+from treadle._tape import Tape
 from treadle._timer import ScopedTimer
+from treadle._torch_op import torch_op
 from treadle._values import (
     Float,
     Int,
@@ -145,12 +147,15 @@ __all__ += [
     "device_to_torch", "dtype_from_numpy", "dtype_from_torch", "dtype_to_numpy", "dtype_to_torch",
     "stream_from_torch", "stream_to_torch", "struct",
 ]  # fmt: skip
+__all__ += ["Tape", "torch_op"]
 
 if _typing.TYPE_CHECKING:
+    from treadle import autograd as autograd
     from treadle import cv as cv
+    from treadle import optim as optim
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "cv":
-            return _importlib.import_module("treadle.cv")
+        if name in ("autograd", "cv", "optim"):
+            return _importlib.import_module(f"treadle.{name}")
         raise AttributeError(f"module 'treadle' has no attribute {name!r}")

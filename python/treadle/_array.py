@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from treadle._array_sources import at_address, holding, sharing
 from treadle._array_views import ArrayViews
 from treadle._device import CPU, DeviceLike, device_at, ordinal_of
-from treadle._elements import ELEMENTS, Element, is_pattern
+from treadle._elements import ELEMENTS, Element, float_blocks, is_pattern
 from treadle._errors import InvalidError
+from treadle._recording import implicit_gradients, record_copy, record_fill
 from treadle._shapes import Axes, ShapeLike, as_axes
 from treadle._stream import Stream
 from treadle._strided import unpickling_device
@@ -85,7 +86,8 @@ class array(ArrayViews):
         elif copy:
             source = holding(cls, data, element, shape)
             result = cls._new(ordinal_of(device), source._form, source.shape, pinned)
-            result._write(source)
+            result._with_gradient(grad, requires_grad, retain_grad)._write(source, is_new=True)
+            return result
         else:
             result = sharing(cls, data, element, device)
             result = result if shape is None else result.reshape(shape)
@@ -111,7 +113,7 @@ class array(ArrayViews):
     def _with_gradient(self, grad: "array | None", required: bool, retained: bool) -> Self:
         if grad is not None:
             self.grad = grad
-        if required:
+        if required or (implicit_gradients.depth and any(float_blocks(self._form))):
             self.requires_grad = True
         if retained:
             self.retain_grad = True
@@ -190,11 +192,12 @@ class array(ArrayViews):
             self._referents = {}
         self._referents.update(referents)
 
-    def _write(self, source: "array", stream: Stream | None = None) -> None:
+    def _write(self, source: "array", stream: Stream | None = None, is_new: bool = False) -> None:
         """Every copy into an array ends here. The two have one shape and one element."""
         if source._referents:
             self._keep(source._referents)
         self._copy_from(source, stream)
+        record_copy(self, source, is_new)
 
     def _set_all(self, value: object) -> None:
         """`fill_`, for an array that no tape has seen yet."""
@@ -219,10 +222,12 @@ class array(ArrayViews):
     def zero_(self) -> None:
         """Sets every element to zero."""
         self._fill(bytes(self._itemsize))
+        record_fill(self)
 
     def fill_(self, value: object) -> None:
         """Sets every element to `value`. One number fills every component of a vector or matrix."""
         self._set_all(value)
+        record_fill(self)
 
     def assign(self, src: object) -> None:
         """Copies in the values of a list or of any library's array, converting their type."""
@@ -230,8 +235,8 @@ class array(ArrayViews):
 
     def _copied(self, ordinal: int, requires_grad: bool | None = None) -> Self:
         result = self._new(ordinal, self._form, self.shape)
-        result.requires_grad = self.requires_grad if requires_grad is None else requires_grad
-        result._write(self)
+        required = self.requires_grad if requires_grad is None else requires_grad
+        result._with_gradient(None, required, False)._write(self, is_new=True)
         return result
 
     def to(self, device: DeviceLike, requires_grad: bool | None = None) -> Self:

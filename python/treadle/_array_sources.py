@@ -13,6 +13,7 @@ from treadle._device import DeviceLike, ordinal_of
 from treadle._dtypes import DTYPES
 from treadle._elements import ELEMENTS, Element, scalar_element
 from treadle._errors import InvalidError
+from treadle._recording import record_conversion
 from treadle._shapes import Axes, ShapeLike, as_axes, dense_strides
 from treadle._values import Struct
 from treadle._values.structs import Referents
@@ -59,6 +60,7 @@ def _holding_numbers(cls: type[_Array], data: Any, element: Element | None) -> _
         source = cls._over(data)
         if element is None or (element.code == source._code and not source._form.is_struct):
             return source
+        record_conversion(source, element)
         data = source.numpy()
     scalar = element and DTYPES[element.code]
     try:

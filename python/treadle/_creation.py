@@ -178,7 +178,7 @@ def clone(
     """As `empty_like`, with the values of `src`. A gradient starts from zero."""
     source = array._over(src)
     result = empty_like(source, device, requires_grad, pinned, retain_grad)
-    result._write(source)
+    result._write(source, is_new=True)
     return result
 
 

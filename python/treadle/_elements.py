@@ -1,6 +1,7 @@
 """How the elements of a treadle.array lie in the C array, which knows only scalars."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from treadle._dtypes import CODES, DTYPES, NAMES
 from treadle._errors import InvalidError
 from treadle._shapes import Axes
 from treadle._values import (
+    FLOAT_TYPES,
+    ArrayType,
     Composite,
     Struct,
     as_type,
@@ -131,3 +134,13 @@ def dtype_to_numpy(dtype: Any) -> Any:
     if element.shape:
         raise TypeError(f"dtype must be a scalar type, got {element.name}")
     return DTYPES[element.code].type
+
+
+def float_blocks(element: Element, offset: int = 0) -> Iterator[tuple[Element, int]]:
+    """The parts of an element that can have a derivative, each with its offset in bytes."""
+    if element.is_struct:
+        for name, kind in element.kind._fields_.items():
+            if not isinstance(kind, ArrayType):
+                yield from float_blocks(ELEMENTS[kind], offset + element.kind._offsets_[name])
+    elif getattr(element.kind, "_scalar_", element.kind) in FLOAT_TYPES:
+        yield element, offset

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 _Thread_local td_status (*tdi_before_write)(const td_array *array);
+td_status (*_Atomic tdi_save_before_write)(const td_array *array);
 
 td_status tdi_array_declare(td_device *device, td_dtype dtype, int ndim, const int64_t *shape,
                             td_array **out)
@@ -213,6 +214,8 @@ td_status tdi_array_prepare_write(const char *what, const td_array *array)
     }
     TDI_TRY(tdi_array_resolve(array));
     TDI_TRY(tdi_graph_note_write(array));
+    td_status (*const save)(const td_array *) = tdi_save_before_write;
+    TDI_TRY(save != NULL ? save(array) : TD_OK);
     return finish_readers(array);
 }
 

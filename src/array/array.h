@@ -32,6 +32,10 @@ struct td_array {
  * that read it are computed first. NULL unless this thread has any. */
 extern _Thread_local td_status (*tdi_before_write)(const td_array *array);
 
+/* Called before any thread writes an array, so that tapes can copy the values that they need. NULL
+ * unless they need some. */
+extern td_status (*_Atomic tdi_save_before_write)(const td_array *array);
+
 /* A dense, row-major array that has no memory yet. */
 td_status tdi_array_declare(td_device *device, td_dtype dtype, int ndim, const int64_t *shape,
                             td_array **out);

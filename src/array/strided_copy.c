@@ -1,6 +1,5 @@
 #include "array/strided_copy.h"
 
-#include "array/copy_job.h"
 #include "base/parallel.h"
 #include "device/capture.h"
 #include "device/device.h"
@@ -15,8 +14,7 @@ enum {
     MAX_BLOCKS = 1 << 20
 };
 
-/* Adds an axis that changes slower than those so far, or merges it into the last of them. */
-static void add_axis(tdi_copy_job *job, int64_t extent, int64_t dst_stride, int64_t src_stride)
+void tdi_copy_add_axis(tdi_copy_job *job, int64_t extent, int64_t dst_stride, int64_t src_stride)
 {
     const int last = job->ndim - 1;
     if (last >= 0 && dst_stride == job->shape[last] * job->dst_strides[last] &&
@@ -44,7 +42,7 @@ static tdi_copy_job plan_copy(const td_array *dst, const void *src, const int64_
             }
         }
         added[next] = true;
-        add_axis(&bytes, dst->shape[next], dst->strides[next], src_strides[next]);
+        tdi_copy_add_axis(&bytes, dst->shape[next], dst->strides[next], src_strides[next]);
     }
     uint64_t offsets = 16 | (uintptr_t)dst->data | (uintptr_t)src | (uint64_t)bytes.shape[0];
     for (int axis = 1; axis < bytes.ndim; axis++) {
@@ -52,9 +50,10 @@ static tdi_copy_job plan_copy(const td_array *dst, const void *src, const int64_
     }
     tdi_copy_job job = {.dst = dst->data, .src = src, .unit = 1 << __builtin_ctzll(offsets)};
     job.count = tdi_array_count(dst) * td_dtype_size(dst->dtype) / job.unit;
-    add_axis(&job, bytes.shape[0] / job.unit, job.unit, job.unit);
+    tdi_copy_add_axis(&job, bytes.shape[0] / job.unit, job.unit, job.unit);
     for (int axis = 1; axis < bytes.ndim; axis++) {
-        add_axis(&job, bytes.shape[axis], bytes.dst_strides[axis], bytes.src_strides[axis]);
+        tdi_copy_add_axis(&job, bytes.shape[axis], bytes.dst_strides[axis],
+                          bytes.src_strides[axis]);
     }
     if (job.ndim == 0) {
         job.ndim = 1;

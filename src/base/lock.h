@@ -10,6 +10,7 @@ typedef enum tdi_lock_id {
     TDI_LOCK_STREAMS,
     TDI_LOCK_DEVICES,
     TDI_LOCK_HOST_POOL,
+    TDI_LOCK_WATCHES,
     TDI_LOCK_TYPES,
     TDI_LOCK_STRINGS,
     TDI_LOCK_COUNT,

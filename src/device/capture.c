@@ -25,6 +25,7 @@ struct tdi_commands {
     tdi_cuda_graph cuda;
     command_list work;
     command_list at_end;
+    command_list at_replay;
     bool is_spoilt;
 };
 
@@ -128,6 +129,12 @@ td_status tdi_capture_at_end(td_stream *stream, tdi_run_fn run, td_release_fn re
     return append(&capture_of(stream)->at_end, run, release, context);
 }
 
+td_status tdi_capture_at_replay(td_stream *stream, tdi_run_fn run, td_release_fn release,
+                                void *context)
+{
+    return append(&capture_of(stream)->at_replay, run, release, context);
+}
+
 td_status tdi_capture_keep(td_stream *stream, td_release_fn release, void *context)
 {
     return append(&capture_of(stream)->work, NULL, release, context);
@@ -166,6 +173,7 @@ void tdi_commands_cancel(void)
 
 td_status tdi_commands_run(const tdi_commands *commands, td_stream *stream)
 {
+    TDI_TRY(run_list(&commands->at_replay));
     return tdi_is_gpu(commands->device) ? tdi_cuda_graph_launch(&commands->cuda, stream)
                                         : run_list(&commands->work);
 }
@@ -174,6 +182,7 @@ void tdi_commands_free(tdi_commands *commands)
 {
     tdi_cuda_graph_free(&commands->cuda);
     clear_list(&commands->at_end);
+    clear_list(&commands->at_replay);
     clear_list(&commands->work);
     free(commands);
 }

@@ -14,7 +14,7 @@ typedef td_status (*tdi_run_fn)(void *context);
 /* Whether this thread's work on the stream is being recorded. */
 bool tdi_is_capturing(const td_stream *stream);
 
-/* These three need a capturing stream. They take over `context`, and release it even if they fail.
+/* These four need a capturing stream. They take over `context`, and release it even if they fail.
  * `release` may be NULL. */
 
 /* Adds CPU work, which every replay runs. */
@@ -23,6 +23,10 @@ td_status tdi_capture_call(td_stream *stream, tdi_run_fn run, td_release_fn rele
 /* Calls `run` once, just before the capture ends, while it still records; not if it is given up. */
 td_status tdi_capture_at_end(td_stream *stream, tdi_run_fn run, td_release_fn release,
                              void *context);
+
+/* Calls `run` on the host before each replay is queued, on either device. A failure stops it. */
+td_status tdi_capture_at_replay(td_stream *stream, tdi_run_fn run, td_release_fn release,
+                                void *context);
 
 /* Keeps something, such as a kernel's module, until the graph and its last replay have ended. */
 td_status tdi_capture_keep(td_stream *stream, td_release_fn release, void *context);
