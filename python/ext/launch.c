@@ -107,7 +107,8 @@ static bool read_lists(request *r)
             tdpy_wrong_type(PyUnicode_AsUTF8AndSize(names[i], NULL), "a list or a tuple", list);
             return false;
         }
-        if (list != NULL && (r->lists[i - INPUTS] = PySequence_Tuple(list)) == NULL) {
+        r->lists[i - INPUTS] = list != NULL ? PySequence_Tuple(list) : NULL;
+        if (list != NULL && r->lists[i - INPUTS] == NULL) {
             return false;
         }
     }

@@ -57,6 +57,7 @@ static td_status create_fault(td_device *gpu)
 {
     void *memory = NULL;
     TDI_TRY(TDI_CUDA(gpu, cuMemHostAlloc, &memory, sizeof(tdk_fault), TDI_CU_HOST_PORTABLE));
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): success gives an address. */
     gpu->fault = memset(memory, 0, sizeof(tdk_fault));
     gpu->take_fault = take_fault;
     return TD_OK;
