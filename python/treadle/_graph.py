@@ -1,5 +1,6 @@
 """Graphs: work that is recorded once and replayed many times."""
 
+import warnings
 from typing import Self
 
 from treadle import _core
@@ -50,6 +51,13 @@ def capture_launch(graph: Graph, stream: Stream | None = None) -> None:
     """Replays a graph, by default on the current stream of its device."""
     if not isinstance(graph, Graph):
         raise TypeError(f"capture_launch: graph must be a Graph, got {type(graph).__name__}")
+    if _core.Tape._current() is not None:
+        warnings.warn(
+            "the gradient is cut: a tape does not record the launch of a graph; put the tape "
+            "inside the capture",
+            RuntimeWarning,
+            stacklevel=2,
+        )
     graph._launch(stream)
 
 

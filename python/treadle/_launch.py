@@ -45,11 +45,11 @@ class Launch:
         self._adjoints = [_kept(value) for value in adjoints] or [None] * len(self.params)
 
     def launch(self, stream: Stream | None = None) -> None:
-        """Runs it, with no tape."""
+        """Runs it. A tape records it like any other launch."""
         stream = self.stream if stream is None else stream
         launch(
             self.kernel, self.dim, self.params, (), self._adjoints, (), self.device, stream,
-            self.adjoint, False, False, 0, self.block_dim,
+            self.adjoint, True, False, 0, self.block_dim,
         )  # fmt: skip
 
     def set_dim(self, dim: int | Sequence[int]) -> None:

@@ -25,6 +25,9 @@ static int compare(const void *first, const void *second)
 
 static range *find(const tdi_ranges *ranges, const void *space, tdi_extent extent)
 {
+    if (extent.low >= extent.high) {
+        return NULL;
+    }
     range **found = (range **)tfind(&(range){space, extent, NULL}, &ranges->root, compare);
     return found != NULL ? *found : NULL;
 }
@@ -64,7 +67,7 @@ td_status tdi_ranges_add(tdi_ranges *ranges, tdi_span *span)
     tdi_extent whole = hull(kept->extent, span->extent);
     for (int i = 0; i < 2; i++) {
         range *other = NULL;
-        while (sides[i].low < sides[i].high && (other = find(ranges, span->space, sides[i]))) {
+        while ((other = find(ranges, span->space, sides[i])) != NULL) {
             tdelete(other, &ranges->root, compare);
             whole = hull(whole, other->extent);
             join_rings(kept->latest, other->latest);
@@ -94,7 +97,7 @@ void tdi_ranges_remove(tdi_ranges *ranges, tdi_span *span)
 
 tdi_span *tdi_ranges_find(const tdi_ranges *ranges, const void *space, tdi_extent extent)
 {
-    const range *found = extent.low < extent.high ? find(ranges, space, extent) : NULL;
+    const range *found = find(ranges, space, extent);
     return found != NULL ? found->latest : NULL;
 }
 

@@ -43,6 +43,10 @@ def chains_and_copies():
         td.fuse(apply)(steps, upload(noise((2, 375, 500, 3)), GPU))
     for dtype in ("uint8", "uint16", "float32", "float64", "complex128"):
         upload(noise((4, 5), dtype), GPU)[:, ::2].numpy()
+    with td.Tape() as tape:
+        for dtype in (td.float16, td.float32, td.float64):
+            td.clone(td.zeros(3, dtype, GPU, requires_grad=True))
+    tape.backward()
 
 
 @pytest.mark.large

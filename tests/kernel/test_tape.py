@@ -46,7 +46,7 @@ def test_loss_of_a_chain():
 def test_seeds_are_copied_in():
     x, y, seed = leaf(), result(), td.array([1, 2, 3], float)
     with td.Tape() as tape:
-        td.launch(sine, 3, [x, y])
+        td.launch(sine, 3, [x, y], record_cmd=True).launch()
     y.grad.fill_(7)
     tape.backward(grads={y: seed})
     assert_allclose(x.grad.numpy(), np.cos(X) * [1, 2, 3], rtol=1e-5)
@@ -286,7 +286,11 @@ def test_constants_and_dead_ends_are_no_cuts():
 
 def test_work_that_no_tape_records_warns():
     image = td.zeros((2, 2), requires_grad=True)
+    with td.ScopedCapture() as capture:
+        image.zero_()
     with td.Tape():
+        with pytest.warns(RuntimeWarning, match="launch of a graph"):
+            td.capture_launch(capture.graph)
         with pytest.warns(RuntimeWarning, match="flip is given an array with a gradient"):
             td.cv.flip(image, 1)
         with pytest.warns(RuntimeWarning, match="conversion"):
