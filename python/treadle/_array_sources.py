@@ -69,7 +69,7 @@ def _holding_numbers(cls: type[_Array], data: Any, element: Element | None) -> _
         if element is None or not element.shape:
             raise
         # The parts of an element may differ in length, as a transform's position and rotation do.
-        numbers = np.array([element.kind(parts) for parts in data], scalar)
+        numbers = np.array([element.kind(*parts) for parts in data], scalar)
     return cls._over(numbers)
 
 
