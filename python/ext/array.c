@@ -283,6 +283,13 @@ static PyObject *end_on(PyObject *self, PyObject *stream)
     return order(tdi_array_end, self, stream);
 }
 
+static PyObject *prepare_write(PyObject *self, PyObject *Py_UNUSED(args))
+{
+    td_status status = TD_OK;
+    TDPY_WITHOUT_GIL(status, tdi_array_prepare_write("copy", tdpy_array_of(self)));
+    return tdpy_none(status);
+}
+
 static PyObject *address_of(PyObject *self, PyObject *Py_UNUSED(args))
 {
     void *data = NULL;
@@ -388,6 +395,7 @@ static PyMethodDef methods[] = {
     {"_hold_back", hold_back, METH_O, NULL},
     {"_begin_on", begin_on, METH_O, NULL},
     {"_end_on", end_on, METH_O, NULL},
+    {"_prepare_write", prepare_write, METH_NOARGS, NULL},
     {"_address", address_of, METH_NOARGS, NULL},
     {0},
 };

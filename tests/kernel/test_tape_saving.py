@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose
 from tape_kernels import X, leaf, multiply, result, sine, total
 
 import treadle as td
+from treadle.cuda.compiler import SourceModule
+from treadle.cuda.driver import memcpy_htod
 
 
 @pytest.fixture(autouse=True)
@@ -17,8 +19,6 @@ def on_device(device):
 
 
 def raw_write(x):
-    from treadle.cuda.compiler import SourceModule
-
     module = SourceModule("__global__ void clear(float *x) { x[threadIdx.x] = 0; }")
     module.get_function("clear")(x, block=(3, 1, 1))
 
@@ -43,6 +43,7 @@ WRITES = {
     "other wrap": lambda x: td.array(ptr=x.ptr + 4, dtype=float, shape=1).zero_(),
     "operator": lambda x: td.cv.flip_into(x.reshape((1, 3)), td.zeros((1, 3)), 1),
     "raw kernel": raw_write,
+    "raw copy": lambda x: memcpy_htod(x, np.zeros(3, np.float32)),
     "graph": graph_write,
     "other stream": other_stream_write,
 }

@@ -31,6 +31,8 @@ def _span(what: str, source: object, nbytes: int, written: bool) -> _Span:
         if written and memory._read_only:
             raise ArgumentError(f"{what}: the destination is read-only")
         span = _Span(memory._ordinal, memory._address(), memory)
+        if written:
+            memory._prepare_write()
         axes = zip(memory._shape, memory._strides, strict=True)
         last = sum((extent - 1) * max(stride, 0) for extent, stride in axes)
         size = 0 if 0 in memory._shape else last + memory._itemsize
