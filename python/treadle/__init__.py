@@ -64,7 +64,27 @@ from treadle._interop import (
     to_jax,
     to_torch,
 )
+from treadle._lang import intrinsics as _intrinsics
+from treadle._lang.errors import KernelError
 from treadle._lang.function import Function, func, func_grad, func_replay
+from treadle._lang.intrinsics import (
+    adjoint,
+    atomic_add,
+    atomic_and,
+    atomic_cas,
+    atomic_exch,
+    atomic_max,
+    atomic_min,
+    atomic_or,
+    atomic_sub,
+    atomic_xor,
+    constant,
+    len,
+    print,
+    printf,
+    static,
+    tid,
+)
 from treadle._lang.kernel import Kernel, kernel, overload
 from treadle._launch import (
     Launch,
@@ -148,6 +168,11 @@ __all__ += [
     "stream_from_torch", "stream_to_torch", "struct",
 ]  # fmt: skip
 __all__ += ["Tape", "torch_op"]
+__all__ += [
+    "KernelError", "adjoint", "atomic_add", "atomic_and", "atomic_cas", "atomic_exch", "atomic_max",
+    "atomic_min", "atomic_or", "atomic_sub", "atomic_xor", "constant", "len", "print", "printf",
+    "static", "tid",
+]  # fmt: skip
 
 if _typing.TYPE_CHECKING:
     from treadle import autograd as autograd
@@ -158,4 +183,5 @@ else:
     def __getattr__(name: str) -> object:
         if name in ("autograd", "cv", "optim"):
             return _importlib.import_module(f"treadle.{name}")
-        raise AttributeError(f"module 'treadle' has no attribute {name!r}")
+        reason = _intrinsics.explain_missing(name)
+        raise AttributeError(f"module 'treadle' has no attribute {name!r}{reason}")

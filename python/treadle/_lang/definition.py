@@ -30,7 +30,9 @@ class Definition:
         self._enclosing = _locals_around(function) if postponed else {}
 
     def _closure(self) -> dict[str, Any]:
-        cells = zip(self.function.__code__.co_freevars, self.function.__closure__ or (), strict=True)
+        cells = zip(
+            self.function.__code__.co_freevars, self.function.__closure__ or (), strict=True
+        )
         found = {}
         for name, cell in cells:
             try:

@@ -1,0 +1,204 @@
+"""What is known while one function is translated.
+
+An expression gives a Term, which the kernel computes, or any other object, which is known now:
+a literal, a constant, a type, a function, a string or a tuple.
+"""
+
+import ast
+import collections
+import enum
+import functools
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from treadle import _core
+from treadle._core import Term
+from treadle._lang.definition import Definition
+from treadle._lang.errors import KernelError
+from treadle._lang.handles import Handles
+from treadle._values import Composite, ScalarType, Struct, bool_, is_literal, type_name, type_of
+
+# What a mistake in a program raises before it is given its line.
+MISTAKES = (TypeError, ValueError, ArithmeticError, LookupError, AttributeError, NameError)
+
+
+@dataclass
+class Unit:
+    """What a kernel shares with the functions that it calls."""
+
+    max_unroll: int
+    debug: bool
+    handles: Handles = field(default_factory=Handles)
+    instances: dict[Any, Any] = field(default_factory=dict)
+    open_calls: list[Definition] = field(default_factory=list)
+
+
+class Retyped(Exception):
+    """A name that was given a literal needs a variable of this type, so translation starts again."""
+
+    def __init__(self, name: str, type_: Any) -> None:
+        self.name, self.type = name, type_
+
+
+def is_number(value: Any) -> bool:
+    """Whether it is a literal that takes its type from its use."""
+    return type(value) is int or type(value) is float
+
+
+def plain(value: Any) -> Any:
+    """Literals of other classes, such as enums and NumPy's defaults, as Python's own numbers."""
+    if isinstance(value, enum.Enum) and isinstance(value.value, int):
+        return value.value
+    if isinstance(value, np.generic) and (is_literal(value) or isinstance(value, np.bool_)):
+        return value.item()
+    return value
+
+
+def is_value(value: Any) -> bool:
+    return isinstance(value, Term | int | float | np.generic | Composite | Struct)
+
+
+@functools.lru_cache(maxsize=1024)
+def count_assignments(tree: ast.AST) -> collections.Counter[str]:
+    """How many statements assign each name. An update or a loop counts as two."""
+    counts: collections.Counter[str] = collections.Counter()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(name, ast.Store()) | ast.arg(name):
+                counts[name] += 1
+            case ast.AugAssign(ast.Name(name)) | ast.For(ast.Name(name)):
+                counts[name] += 1
+    return counts
+
+
+class Context:
+    def __init__(
+        self, unit: Unit, definition: Definition, hints: dict[str, Any], is_library: bool
+    ) -> None:
+        self.unit = unit
+        self.definition = definition
+        self.is_library = is_library
+        self.is_kernel = False
+        self.is_custom = False  # in a func_grad or func_replay, where those do not apply again
+        self.builder = _core.Builder()
+        self.globals = definition.scope()
+        self.assignments = count_assignments(definition.tree)
+        self.hints = hints
+        self.names: dict[str, Any] = {}  # a variable, or an object that is known now
+        self.first_literals: dict[str, Any] = {}  # of variables that began as one
+        self.indices: dict[str, int] = {}  # of the loops that are being unrolled
+        self.adjoints: dict[str, Term] = {}
+        self.depth = 0  # of run-time branches and loops
+        self.unrolled_at: int | None = None  # the depth of the outermost unrolled loop
+
+    def site(self, node: ast.AST) -> str | None:
+        return None if self.is_library else self.definition.place(node)
+
+    def locate(self, error: Exception, node: ast.AST) -> Exception:
+        """The error with its line. One in the library gets that of the user's call."""
+        if self.is_library or isinstance(error, KernelError):
+            return error
+        return KernelError(f"{error}\n{self.definition.place(node)}")
+
+    def type_of(self, value: Any) -> Any:
+        """None for an object that is no value."""
+        if isinstance(value, Term):
+            return self.unit.handles.class_of(value.type)
+        return type_of(value) if is_value(value) else None
+
+    def operand(self, value: Any) -> Term | int | float:
+        """The value as the builder takes it."""
+        if isinstance(value, Term) or is_number(value):
+            return value  # type: ignore[no-any-return]
+        if isinstance(value, bool):
+            return self.builder.constant(self.unit.handles.of(bool_), bytes([value]))
+        if hasattr(type(value), "_annotation_") or getattr(value, "_holds_arrays_", False):
+            raise TypeError("a kernel cannot use an array from outside; pass it as an argument")
+        if not is_value(value):
+            given = "nothing" if value is None else f"a {type(value).__name__}"
+            raise TypeError(f"a value of the kernel language is needed, got {given}")
+        data = value._pack_() if isinstance(value, Struct) else np.asarray(value).tobytes()
+        return self.builder.constant(self.unit.handles.of(type_of(value)), bytes(data))
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, Term):
+            return self.builder.read(value)
+        return tuple(map(self.read, value)) if type(value) is tuple else value
+
+    def construct(self, type_: Any, *parts: Any) -> Term:
+        return self.builder.construct(self.unit.handles.of(type_), [*map(self.operand, parts)])
+
+    def typed(self, value: Any, type_: Any) -> Term:
+        """The value, which must have that type or be a literal that fits it."""
+        variable = self.builder.variable(self.unit.handles.of(type_))
+        self.builder.assign(variable, self.operand(value))
+        return self.builder.read(variable)
+
+    def apply(self, name: str, *operands: Any, site: str | None = None) -> Term:
+        return self.builder.apply(name, [*map(self.operand, operands)], site)
+
+    def look_up(self, name: str) -> Any:
+        for scope in (self.indices, self.names):
+            if name in scope:
+                return scope[name]
+        if name in self.assignments:
+            raise NameError(f"'{name}' is used before it is assigned")
+        if name not in self.globals:
+            raise NameError(f"name '{name}' is not defined")
+        return plain(self.globals[name])
+
+    def bind(self, name: str, value: Any) -> None:
+        """`name = value`."""
+        known = self.names.get(name)
+        if isinstance(known, Term):
+            self._assign(name, known, value)
+        elif type(value) is tuple and any(isinstance(part, Term) for part in value):
+            for index, part in enumerate(value):
+                self.bind(f"{name}[{index}]", part)
+            self.names[name] = tuple(self.names[f"{name}[{i}]"] for i in range(len(value)))
+        elif self._stays_known(name, value):
+            self.names[name] = value
+        elif is_value(value) or value is None or hasattr(type(value), "_annotation_"):
+            operand = self.operand(value)
+            if is_number(value):
+                self.first_literals[name] = value
+            type_ = self.hints.get(name) or self.type_of(value)
+            self.names[name] = self.builder.variable(self.unit.handles.of(type_))
+            self._assign(name, self.names[name], operand)
+        elif self.depth > 0 and self.names.get(name, value) != value:
+            raise TypeError(f"'{name}' is no value, so it cannot be chosen at run time")
+        else:
+            self.names[name] = value
+
+    def _stays_known(self, name: str, value: Any) -> bool:
+        return (
+            isinstance(value, int | float)
+            and not isinstance(value, np.generic)
+            and self.assignments[name] == 1
+            and name not in self.hints
+            and self.unrolled_at in (None, self.depth)
+        )
+
+    def _assign(self, name: str, variable: Term, value: Any) -> None:
+        operand = self.operand(value)
+        try:
+            self.builder.assign(variable, operand)
+        except TypeError as error:
+            self.retype(name, value)
+            given = repr(value) if is_number(value) else type_name(self.type_of(value))
+            kept = type_name(self.type_of(variable))
+            subject = "the result" if name[0].isdigit() else f"'{name}'"
+            raise TypeError(f"{subject} is {kept}, and cannot become {given}") from error
+
+    def retype(self, name: str, value: Any) -> None:
+        """Lets a variable that began as a literal take the type of a later value, if it can."""
+        type_, now = self.type_of(value), self.type_of(self.names[name])
+        if name not in self.first_literals or not isinstance(type_, ScalarType) or type_ is now:
+            return
+        is_whole = type(self.first_literals[name]) is int
+        # After the first time it only widens, so that this ends.
+        widens = name not in self.hints or (type_.kind == "f" and type_._code_ > now._code_)
+        if widens and (type_.kind == "f" or (is_whole and type_.kind != "b")):
+            raise Retyped(name, type_)

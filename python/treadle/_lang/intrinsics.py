@@ -1,0 +1,96 @@
+"""The functions that the front end handles itself."""
+
+import builtins
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
+
+from treadle._values import type_of
+
+T = TypeVar("T")
+
+
+def _only_in_kernels(name: str) -> NoReturn:
+    raise RuntimeError(f"{name} works only inside a kernel")
+
+
+def tid() -> Any:
+    """The thread's index. Unpack up to four, one for each extent of the launch."""
+    _only_in_kernels("tid")
+
+
+def static(expr: T) -> T:
+    """Evaluates `expr` in Python, with the values that its names had when the function was defined.
+    An `if` on it keeps one arm, and a `range` of it is always unrolled."""
+    return expr
+
+
+def constant(x: T) -> T:
+    """Checks that `x` is a value that kernels can use as a global, and gives it back."""
+    if hasattr(x, "_annotation_"):
+        raise TypeError("an array cannot be a constant; pass it as an argument")
+    type_of(x)
+    return x
+
+
+def stop_gradient(x: T) -> T:
+    return x
+
+
+def print(*values: Any) -> None:
+    """Prints strings, numbers, vectors and matrices, and ends the line."""
+    builtins.print(*values)
+
+
+def printf(fmt: str, *args: Any) -> None:
+    """Prints as C does. The format is checked against the types of the arguments."""
+    builtins.print(fmt % args, end="")
+
+
+def len(a: Any) -> int:
+    """The extent of the first axis of an array, a vector or a matrix."""
+    return builtins.len(a)
+
+
+def _atomic(name: str, summary: str) -> Callable[..., Any]:
+    def atomic(arr: Any, *indices_and_values: Any) -> Any:
+        _only_in_kernels(name)
+
+    atomic.__name__ = atomic.__qualname__ = name
+    atomic.__doc__ = f"{summary}, in one step for each component, and gives the earlier value."
+    return atomic
+
+
+atomic_add = _atomic("atomic_add", "Adds a value to an element")
+atomic_sub = _atomic("atomic_sub", "Subtracts a value from an element")
+atomic_min = _atomic("atomic_min", "Lowers an element to a value")
+atomic_max = _atomic("atomic_max", "Raises an element to a value")
+atomic_and = _atomic("atomic_and", "Clears the bits of an element that a value lacks")
+atomic_or = _atomic("atomic_or", "Sets the bits of an element that a value has")
+atomic_xor = _atomic("atomic_xor", "Flips the bits of an element that a value has")
+atomic_exch = _atomic("atomic_exch", "Replaces an element by a value")
+atomic_cas = _atomic("atomic_cas", "Replaces an element that equals the first value by the second")
+
+ATOMICS = (
+    atomic_add, atomic_sub, atomic_min, atomic_max, atomic_and, atomic_or, atomic_xor, atomic_exch,
+    atomic_cas,
+)  # fmt: skip
+
+
+class _Adjoints:
+    """In a `func_grad`, `adjoint[x]` is the gradient of parameter x, to be added to."""
+
+    def __getitem__(self, parameter: Any) -> Any:
+        _only_in_kernels("adjoint")
+
+    def __setitem__(self, parameter: Any, value: Any) -> None:
+        _only_in_kernels("adjoint")
+
+
+adjoint = _Adjoints()
+
+
+def explain_missing(name: str) -> str:
+    """What to add when a program asks for a name that the package lacks."""
+    if name.startswith(("tile", "untile", "launch_tiled")):
+        return ": tiles are not implemented"
+    return ": volumes are not implemented" if name.startswith(("Volume", "volume_")) else ""

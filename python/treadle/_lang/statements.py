@@ -1,0 +1,242 @@
+"""Statements. Each method that translates some gives whether they always end in a jump."""
+
+import ast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from treadle._core import Term
+from treadle._lang import intrinsics
+from treadle._lang.calls import Calls
+from treadle._lang.context import MISTAKES, count_assignments
+from treadle._lang.expressions import Slice
+from treadle._values import as_type, int32, type_name
+
+BREAK, CONTINUE, RETURN = range(3)  # as tdi_jump
+
+LIBRARY_MAX_UNROLL = 64
+# Nested loops stop unrolling once they would make this many copies of their body.
+MAX_COPIES = 256
+
+_ATOMIC_UPDATES = {
+    ast.Add: "atomic_add", ast.Sub: "atomic_sub", ast.BitAnd: "atomic_and", ast.BitOr: "atomic_or",
+    ast.BitXor: "atomic_xor",
+}  # fmt: skip
+
+
+def _leaves_loop(statements: list[ast.stmt]) -> bool:
+    return any(
+        isinstance(node, ast.Break | ast.Continue)
+        or (isinstance(node, ast.If) and _leaves_loop(node.body + node.orelse))
+        for node in statements
+    )
+
+
+def _mentions_static(node: ast.AST) -> bool:
+    return any(
+        getattr(part, "attr", None) == "static" or getattr(part, "id", None) == "static"
+        for part in ast.walk(node)
+    )
+
+
+class Statements(Calls):
+    copies = 1  # of the code that is being translated, by the unrolled loops around it
+
+    def give(self, value: Any) -> None:
+        raise NotImplementedError
+
+    def block(self, statements: list[ast.stmt]) -> bool:
+        for node in statements:
+            try:
+                if self._statement(node):
+                    return True
+            except MISTAKES as error:
+                raise self.locate(error, node) from None
+        return False
+
+    def _statement(self, node: ast.stmt) -> bool:
+        match node:
+            case ast.Assign(targets, value):
+                self._assignment(targets, lambda: self._assigned_value(targets[0], value))
+            case ast.AnnAssign(target, annotation, value) if value is not None:
+                self._assignment([target], lambda: self._annotated_value(annotation, value))
+            case ast.AugAssign():
+                self._update(node)
+            case ast.Expr(value):
+                self.value(value)
+            case ast.If():
+                return self._branch(node)
+            case ast.For() | ast.While() if node.orelse:
+                raise TypeError("a loop in a kernel cannot have an else")
+            case ast.For():
+                return self._for(node)
+            case ast.While():
+                self._while(node)
+            case ast.Return(value):
+                self.give(None if value is None else self.value(value))
+                return True
+            case ast.Break() | ast.Continue():
+                self.builder.jump(BREAK if isinstance(node, ast.Break) else CONTINUE)
+                return True
+            case ast.Assert(test):
+                if self.unit.debug:
+                    self.builder.check(self.operand(self.truth(self.value(test))), self.site(node))
+            case ast.Raise(ast.Call(_, [ast.Constant(message)])) if self.is_library:
+                raise TypeError(f"{message}")
+            case ast.Raise() | ast.Try():
+                raise TypeError("kernels have no exceptions")
+            case ast.Pass():
+                pass
+            case _:
+                raise TypeError("kernels have no such statement")
+        return False
+
+    def _assigned_value(self, target: ast.expr, node: ast.expr) -> Any:
+        match target, node:
+            case ast.Tuple(names), ast.Call(callee, [], []) if self.value(callee) is intrinsics.tid:
+                return self.thread_indices(len(names))
+        return self.value(node)
+
+    def _annotated_value(self, annotation: ast.expr, node: ast.expr) -> Any:
+        return self.typed(self.value(node), as_type(self.value(annotation)))
+
+    def _assignment(self, targets: list[ast.expr], evaluate: Callable[[], Any]) -> None:
+        try:
+            value = evaluate()
+        except MISTAKES:
+            if isinstance(targets[0], ast.Name):
+                self._try_as_literal(targets[0].id, evaluate)
+            raise
+        for target in targets:
+            self._store(target, value)
+
+    def _try_as_literal(self, name: str, evaluate: Callable[[], Any]) -> None:
+        """`s = 0.0` may have been meant for the type that `s = s + x` then has."""
+        if name not in self.first_literals:
+            return
+        variable, self.names[name] = self.names[name], self.first_literals[name]
+        try:
+            value = evaluate()
+        except MISTAKES:
+            return
+        finally:
+            self.names[name] = variable
+        self.retype(name, value)
+
+    def _store(self, target: ast.expr, value: Any) -> None:
+        if isinstance(target, ast.Name):
+            self.bind(target.id, value)
+        elif isinstance(target, ast.Tuple):
+            if not isinstance(value, tuple) or len(value) != len(target.elts):
+                count = len(value) if isinstance(value, tuple) else 1
+                raise TypeError(f"{len(target.elts)} values are needed to unpack, got {count}")
+            for part, item in zip(target.elts, value, strict=True):
+                self._store(part, item)
+        else:
+            self._write(self.place(target), value, target)
+
+    def _write(self, place: Any, value: Any, node: ast.AST) -> None:
+        if isinstance(place, Term):
+            self.builder.assign(place, self.operand(value))
+        elif not isinstance(place, Slice):
+            raise TypeError("a kernel can assign only to its own variables and to its arrays")
+        elif self.type_of(value) is not place.type:
+            raise TypeError(f"the assigned value must be {type_name(place.type)}")
+        else:
+            parts = self.index(self._term(value), [slice(None)], node).places
+            for target, part in zip(place.places, parts, strict=True):
+                self.builder.assign(target, part)
+
+    def _update(self, node: ast.AugAssign) -> None:
+        op, target = type(node.op), node.target
+        if isinstance(target, ast.Name):
+            self._assignment(
+                [target], lambda: self.binary(op, self.value(target), self.value(node.value), node)
+            )
+            return
+        place = self.place(target)
+        if isinstance(place, Term) and place.is_element and op in _ATOMIC_UPDATES:
+            self.atomic(_ATOMIC_UPDATES[op], place, [self.value(node.value)], node)
+        else:
+            self._write(
+                place, self.binary(op, self.read(place), self.value(node.value), node), node
+            )
+
+    @contextmanager
+    def _nested(self) -> Iterator[None]:
+        """The inside of the run-time branch or loop that has just begun."""
+        self.depth += 1
+        yield
+        self.depth -= 1
+        self.builder.end()
+
+    def _branch(self, node: ast.If) -> bool:
+        condition = self.truth(self.value(node.test))
+        if not isinstance(condition, Term):
+            return self.block(node.body if condition else node.orelse)
+        self.builder.begin_if(condition)
+        with self._nested():
+            jumps = self.block(node.body)
+            self.builder.begin_else()
+            return self.block(node.orelse) and jumps
+
+    def _while(self, node: ast.While) -> None:
+        self.builder.begin_loop()
+        with self._nested():
+            self.builder.begin_if(self.apply("not", self.truth(self.value(node.test))))
+            self.builder.jump(BREAK)
+            self.builder.end()
+            self.block(node.body)
+
+    def _range(self, node: ast.expr) -> tuple[list[Any], bool]:
+        """The start, stop and step, and whether the order is reversed."""
+        if isinstance(node, ast.Call) and not node.keywords:
+            callee = self.value(node.func)
+            if callee is reversed and len(node.args) == 1:
+                bounds, is_reversed = self._range(node.args[0])
+                return bounds, not is_reversed
+            if callee is range and 1 <= len(node.args) <= 3:
+                given = [int(x) if type(x) is int32 else x for x in map(self.value, node.args)]
+                bounds = [0, *given, 1] if len(given) == 1 else [*given, 1][:3]
+                if type(bounds[2]) is int and bounds[2] == 0:
+                    raise ValueError("the step of a range cannot be zero")
+                return bounds, False
+        raise TypeError("a for loop runs over range(...) or reversed(range(...))")
+
+    def _for(self, node: ast.For) -> bool:
+        if not isinstance(node.target, ast.Name):
+            raise TypeError("a for loop sets one name")
+        bounds, is_reversed = self._range(node.iter)
+        if all(type(bound) is int for bound in bounds) and self._unrolls(node, range(*bounds)):
+            return self._unroll(node.target.id, range(*bounds)[:: -1 if is_reversed else 1], node)
+        index = self.builder.begin_range([*map(self.operand, bounds)], is_reversed, self.site(node))
+        with self._nested():
+            self.bind(node.target.id, index)
+            self.block(node.body)
+        return False
+
+    def _unrolls(self, node: ast.For, indices: range) -> bool:
+        if _leaves_loop(node.body):
+            return False
+        if self.is_library:
+            return len(indices) <= LIBRARY_MAX_UNROLL or _mentions_static(node)
+        if len(indices) > self.unit.max_unroll:
+            return _mentions_static(node.iter)
+        fits = self.copies * len(indices) <= max(MAX_COPIES, self.unit.max_unroll)
+        return fits or _mentions_static(node)
+
+    def _unroll(self, name: str, indices: range, node: ast.For) -> bool:
+        outer = self.unrolled_at, self.copies
+        self.unrolled_at = self.depth if self.unrolled_at is None else self.unrolled_at
+        self.copies *= len(indices)
+        is_changed = any(count_assignments(statement)[name] for statement in node.body)
+        jumps = False
+        for index in indices:
+            self.bind(name, index)
+            if not is_changed:
+                self.indices[name] = index
+            if jumps := self.block(node.body):
+                break
+        self.indices.pop(name, None)
+        self.unrolled_at, self.copies = outer
+        return jumps

@@ -1,0 +1,23 @@
+#ifndef TDI_KERNEL_FUNCTION_H
+#define TDI_KERNEL_FUNCTION_H
+
+#include "kernel/ir/code.h"
+#include "kernel/program.h"
+
+enum {
+    TDI_MAX_PARAMETERS = 256
+};
+
+/* The `integer` of an ARGUMENT numbers a leaf of the parameters; in a program it is the offset. */
+typedef struct tdi_function {
+    tdi_code code;
+    const tdi_type *parameters; /* a struct */
+    const tdi_type *results;    /* a struct, whose leaves are the results of the code */
+} tdi_function;
+
+void tdi_function_free(tdi_function *function);
+
+/* Takes the function, even on failure. */
+td_status tdi_program_new(const char *name, tdi_function *function, bool fuses, tdi_program **out);
+
+#endif

@@ -1,0 +1,75 @@
+/* The start of a kernel for the host's C compiler. */
+#define bool _Bool
+#define TDI_INLINE static inline
+#define TDK_BITS(From, To, value)                                                                  \
+    ((union {                                                                                      \
+        From from;                                                                                 \
+        To to;                                                                                     \
+    }){value})                                                                                     \
+        .to
+#define memcpy __builtin_memcpy
+#define fabsf __builtin_fabsf
+
+int printf(const char *format, ...);
+
+/* Without the instruction, fmaf is a slow function. */
+#if defined __FMA__ || defined __ARM_FEATURE_FMA
+#define TDK_FMAf __builtin_fmaf
+#define TDK_FMA __builtin_fma
+#else
+#define TDK_FMA(a, b, c) ((a) * (b) + (c))
+#define TDK_FMAf TDK_FMA
+#endif
+
+/* As fmin and fmax, which do not vectorise. */
+#define TDK_MIN(a, b) (((a) < (b)) | ((b) != (b)) ? (a) : (b))
+#define TDK_MAX(a, b) (((a) > (b)) | ((b) != (b)) ? (a) : (b))
+
+#ifdef __clang__
+#define TDK_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define TDK_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+/* `next` may use `earlier`. */
+#define TDK_UPDATE_ATOMICALLY(earlier, Type, address, next)                                        \
+    if (!is_parallel) {                                                                            \
+        TDK_UPDATE(earlier, Type, address, next);                                                  \
+    } else {                                                                                       \
+        Type seen, wanted;                                                                         \
+        __atomic_load((Type *)(address), &seen, __ATOMIC_RELAXED);                                 \
+        do {                                                                                       \
+            earlier = seen;                                                                        \
+            wanted = (next);                                                                       \
+        } while (!__atomic_compare_exchange((Type *)(address), &seen, &wanted, 1,                  \
+                                            __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));                  \
+    }
+
+#define tdk_count_up(counter) __atomic_fetch_add(counter, 1U, __ATOMIC_RELAXED)
+#define tdk_claims(flag) (__atomic_exchange_n(flag, 1, __ATOMIC_ACQ_REL) == 0)
+
+#define TDK_BEGIN(declaration)                                                                     \
+    __attribute__((visibility("default"))) declaration                                             \
+    {                                                                                              \
+        const char *const arguments = (const char *)(launch + 1);                                  \
+        const int is_parallel = launch->is_parallel;
+
+#define TDK_BEGIN_RUN TDK_BEGIN(int tdk_run(const tdk_launch *launch, const int *tid, int count))
+
+#define TDK_BEGIN_THREADS                                                                          \
+    TDK_BEGIN(void tdk_threads(const tdk_launch *launch, long long first, long long count))        \
+    int tid[TDK_RANK];                                                                             \
+    tdk_find_indices(launch, first, tid);
+
+#define TDK_FOR_EACH_THREAD for (; count > 0; count--, tdk_advance(launch, tid))
+
+static inline void tdk_advance(const tdk_launch *launch, int *tid)
+{
+    bool carries = 1;
+    for (int k = TDK_RANK - 1; k >= 0; k--) {
+        if (carries) {
+            carries = ++tid[k] == launch->extents[k] && k > 0;
+            tid[k] = carries ? 0 : tid[k];
+        }
+    }
+}
