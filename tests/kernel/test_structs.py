@@ -167,3 +167,31 @@ def test_an_array_of_structs_keeps_their_arrays(device, store):
 def test_structs_stay_on_the_device_of_their_arrays(gpu):
     with pytest.raises(ValueError, match="cannot refer to an array on cpu"):
         td.full(1, Holder(1, td.zeros((1, 1), td.vec3, "cpu")), device=gpu)
+
+
+@td.kernel
+def weigh(bodies: td.array[Body], holders: td.array[Holder], extra: Body, out: td.array[float]):
+    i = td.tid()
+    b, h = bodies[i], holders[i]
+    out[i] = (b.mass + extra.mass) * h.points[i, 1].z + float(b.inner.position.z) + float(h.tag)
+    bodies[i].inner.half = td.float16(extra.count + i)
+
+
+def test_kernels_see_the_same_layout(device):
+    points = np.arange(36, dtype=np.float32).reshape(2, 6, 3)
+    holders = td.full(
+        2, Holder(-3, td.array(points, td.vec3, device=device)[:, ::2]), device=device
+    )
+    bodies, out = td.array([body(2), body(4)], device=device), td.zeros(2, device=device)
+    td.launch(weigh, 2, [bodies, holders, body(6), out], device=device)
+    assert_array_equal(out.numpy(), [4, 5] * points[:, 2, 2] + [2, 4] - 3)
+    assert bodies.numpy()["inner"]["half"].tolist() == [6, 7]
+
+
+def test_a_graph_captures_a_fill_with_a_struct(device):
+    a = td.zeros(3, Body, device)
+    with td.ScopedCapture(device) as capture:
+        a[1:].fill_(body(5))
+    assert not a.numpy()["count"].any()
+    td.capture_launch(capture.graph)
+    assert [repr(b) for b in a.list()] == [repr(Body()), *[repr(body(5))] * 2]
