@@ -1,6 +1,7 @@
 """The scalar, vector and matrix builtins against NumPy, in ordinary Python and in kernels."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -179,3 +180,121 @@ def test_one_component_makes_a_composite_not_finite(kind):
         value = kind([0] * (td.types.type_size(kind) - 1) + [last])
         got = td.isnan(value), td.isinf(value), td.isfinite(value)
         assert got == (math.isnan(last), math.isinf(last), math.isfinite(last))
+
+
+def mapped(function, result_type, device, *arrays):
+    """What a kernel gets from `function` for each element of the arrays."""
+    inputs = [td.array(x, element_type(x.shape[1:], x.dtype), device=device) for x in arrays]
+    results = td.empty(len(arrays[0]), result_type, device=device)
+
+    @td.kernel
+    def apply(a: td.array(dtype=Any), b: td.array(dtype=Any), results: td.array(dtype=Any)):
+        i = td.tid()
+        results[i] = function(a[i], b[i])
+
+    td.launch(apply, len(results), inputs, [results], device=device)
+    return results.numpy()
+
+
+@FAMILIES
+@pytest.mark.parametrize("dtype", TOLERANCE)
+def test_values_in_kernels(function, reference, shape, dtype, device):
+    a, b = operands(shape, dtype)
+    result_type = td.types.vector(np.hstack(reference(a[0], b[0])).size, dtype)
+    assert_matches(mapped(function, result_type, device, a, b), reference, a, b)
+
+
+@pytest.mark.parametrize("dtype", TOLERANCE)
+def test_erfinv_in_kernels(dtype, device):
+    @td.func
+    def of_first(x: Any, unused: Any):
+        return td.erfinv(x)
+
+    x = erfinv_inputs(dtype)
+    assert_inverts_erf(x, mapped(of_first, dtype, device, x, x))
+
+
+def test_integers_in_kernels(device):
+    @td.func
+    def of_integers(a: td.vec3i, b: td.vec3i):
+        return td.vector(
+            td.abs(a.x), td.sign(a.x), td.step(a.x), td.nonzero(a.x), td.clamp(a.x, -2, 3),
+            td.mod(a.x, 3), td.min(a), td.dot(a, b), td.cross(a, b).y, td.trace(td.outer(a, b)),
+            int(td.sign(td.uint8(a.x))),
+        )  # fmt: skip
+
+    a, b = np.random.default_rng(2).integers(-5, 6, (2, 64, 3), np.int32)
+    x, dot = a[:, 0], (a * b).sum(1)
+    expected = [
+        abs(x), np.where(x < 0, -1, 1), x < 0, x != 0, x.clip(-2, 3),
+        np.fmod(x, 3), a.min(1), dot, np.cross(a, b)[:, 1], dot, np.ones_like(x),
+    ]  # fmt: skip
+    got = mapped(of_integers, td.types.vector(len(expected), int), device, a, b)
+    np.testing.assert_array_equal(got.T, expected)
+
+
+def test_finiteness_in_kernels(device):
+    @td.func
+    def finiteness(x: float, y: float):
+        m, q = td.mat22(0.0, x, y, 0.0), td.quat(0.0, 0.0, x, y)
+        return td.vector(
+            td.isnan(x), td.isinf(x), td.isfinite(x), td.isnan(m), td.isinf(q), td.isfinite(m)
+        )
+
+    x, y = np.array(np.meshgrid(*[[1, -np.inf, np.nan]] * 2), np.float32).reshape(2, -1)
+    expected = [
+        np.isnan(x), np.isinf(x), np.isfinite(x),
+        np.isnan([x, y]).any(0), np.isinf([x, y]).any(0), np.isfinite([x, y]).all(0),
+    ]  # fmt: skip
+    got = mapped(finiteness, td.types.vector(6, bool), device, x, y)
+    np.testing.assert_array_equal(got.T, expected)
+
+
+def test_lower_bound_is_searchsorted_kept_inside_the_range(device):
+    @td.kernel
+    def search(keys: td.array[float], values: td.array[float], found: td.array[td.vec2i]):
+        i = td.tid()
+        found[i] = td.vec2i(td.lower_bound(keys, values[i]), td.lower_bound(keys, 2, 5, values[i]))
+
+    keys, values = np.float32([0, 1, 1, 1, 2, 4, 7]), np.arange(-1, 9, 0.5, np.float32)
+    found = td.empty(len(values), td.vec2i, device=device)
+    inputs = [td.array(keys, device=device), td.array(values, device=device)]
+    td.launch(search, len(values), inputs, [found], device=device)
+    places = np.searchsorted(keys, values)
+    np.testing.assert_array_equal(found.numpy().T, [places.clip(0, 6), places.clip(2, 4)])
+
+
+def test_gradients_at_kinks(device):
+    @td.kernel
+    def kinks(x: td.array[float], loss: td.array[float]):
+        loss[0] = (
+            td.abs(x[0]) + td.min(x[1], x[2]) + td.max(x[3], x[4]) + td.length(td.vec3(x[5]))
+            + td.normalize(td.vec2(x[6])).x + td.acos(x[7]) + td.sqrt(x[8])
+            + td.clamp(x[9], x[10], 2.0) + td.inverse(td.mat22(x[11]))[0, 0] + td.erfinv(x[12])
+        )  # fmt: skip
+
+    points = [0, 1, 1, 1, 1, 0, 0, 1, 0, 1, 1, 1, 0]
+    expected = [1, 0, 1, 0, 1, 0, 0, 0, np.inf, 1, 0, 0, math.sqrt(math.pi) / 2]
+    x = td.array(points, float, device=device, requires_grad=True)
+    loss = td.zeros(1, device=device, requires_grad=True)
+    with td.Tape() as tape:
+        td.launch(kinks, 1, [x], [loss], device=device)
+    tape.backward(loss)
+    np.testing.assert_allclose(x.grad.numpy(), expected, rtol=1e-6)
+
+
+def test_expectations_print_only_failures(device, capfd):
+    @td.kernel
+    def expect(x: float):
+        td.expect_eq(x, 1.0)
+        td.expect_neq(td.vec2(x), td.vec2(2.0))
+        td.expect_near(td.vec2(x), td.vec2(1.0, 1.25), 0.5)
+
+    def failures(x):
+        td.launch(expect, 1, [x], device=device)
+        td.synchronize_device(device)
+        return re.findall(r"expect_(\w+)\(\) failed", capfd.readouterr().out)
+
+    assert [failures(x) for x in (1, 1.5, 2, td.nan)] == [
+        [], ["eq"], ["eq", "neq", "near"], ["eq", "near"],
+    ]  # fmt: skip
