@@ -5,6 +5,7 @@
 #ifndef TDPY_BINDING_H
 #define TDPY_BINDING_H
 
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include "base/status.h"
