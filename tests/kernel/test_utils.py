@@ -15,10 +15,10 @@ def _on_device(device):
 
 @pytest.fixture(params=["own runs", "short runs"])
 def runs(request, monkeypatch):
-    """With the GPU's short runs, small arrays reach several levels on the CPU too."""
+    """The CPU also takes the GPU's way: short runs in several levels, and sorting by merging."""
     if request.param == "short runs":
         monkeypatch.setattr(td.utils._sums, "_CPU_RUN", 4)
-        monkeypatch.setattr(td.utils._sort, "_CPU_SHARE", 8)
+        monkeypatch.setattr(td.utils._sort, "_FEW_KEYS", 1 << 30)
 
 
 def whole_numbers(*shape):
@@ -66,11 +66,13 @@ def test_cast():
 
 
 @pytest.mark.parametrize("dtype", ["i4", "i8", "f4"])
-@pytest.mark.parametrize(("count", "room"), [(0, 0), (1, 2), (2, 2), (37, 74), (10_001, 10_001)])
+@pytest.mark.parametrize(("count", "room"), [(0, 0), (1, 2), (2, 2), (37, 74), (40_001, 40_001)])
 def test_sort_is_stable(runs, dtype, count, room):
-    x = whole_numbers(room).astype(dtype) * (2**40 if dtype == "i8" else 1)
+    rng = np.random.default_rng(count)
+    x = rng.choice(np.frombuffer(rng.bytes(800), dtype), room)  # any bits, with many ties
     if dtype == "f4":
-        x[3::7], x[5::11] = np.nan, -np.inf
+        x[3::7], x[4::13], x[5::11], x[6::17] = 0.0, -np.nan, -np.inf, -0.0
+        x[8::19] = np.nan
     keys, values = td.array(x), td.array(np.arange(room), int)
     td.utils.radix_sort_pairs(keys, values, count)
     order = [*np.argsort(x[:count], kind="stable"), *range(count, room)]

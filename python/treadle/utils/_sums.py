@@ -82,6 +82,7 @@ def _require_numbers(function: str, first: array, *others: array) -> None:
 
 def _as_rows(function: str, a: array, count: int | None, axis: int | None) -> tuple[array, Axes]:
     """A row for each sum, and the shape of the sums."""
+    shape: Axes
     if axis is None:
         rows, shape = a.contiguous().reshape((1, a.size)), (1,)
     elif -a.ndim <= axis < a.ndim:
