@@ -8,8 +8,6 @@
 
 #include <stdalign.h>
 
-#pragma weak tdpy_to_program
-
 /* launcher.c */
 
 /* A parameter, or a field within a struct parameter. Its objects are borrowed from the layout. */

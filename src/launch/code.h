@@ -6,12 +6,6 @@
 #include "kernel/abi.h"
 #include "kernel/program.h"
 
-#pragma weak tdi_program_retain
-#pragma weak tdi_program_release
-#pragma weak tdi_program_plan
-#pragma weak tdi_program_translate
-#pragma weak tdi_translation_free
-
 /* What recent launches on the CPU took, in nanoseconds for each of their threads; 0 if unknown. */
 typedef struct tdi_pace {
     _Atomic float work;    /* summed over the workers; it rises at once and falls slowly */

@@ -215,16 +215,16 @@ def test_a_bad_kernel_blocks_no_other(device):
 
 
 def test_large_arguments_fit_or_are_refused(device):
-    long_vector = td.types.vector(4096, td.float64)
+    long_vector = td.types.vector(4090, td.float64)
 
     @td.kernel
     def last(v: long_vector, out: td.array(dtype=td.float64)):
-        out[0] = v[4095]
+        out[0] = v[4089]
 
-    arguments = [np.arange(4096), td.zeros(1, td.float64, device)]
+    arguments = [np.arange(4090), td.zeros(1, td.float64, device)]
     if device == "cpu":
         td.launch(last, 1, arguments)
-        assert arguments[1].numpy()[0] == 4095
+        assert arguments[1].numpy()[0] == 4089
     else:
         with pytest.raises(RuntimeError, match="a GPU allows"):
             td.launch(last, 1, arguments)

@@ -12,6 +12,7 @@ from treadle import _core, _runtime, config
 from treadle._errors import InvalidError
 from treadle._lang.arguments import infer_type
 from treadle._lang.definition import Definition
+from treadle._lang.errors import KernelError
 from treadle._lang.module import Module, check_options, module_of
 from treadle._values import ArrayType, as_type, is_generic, matches, type_name
 
@@ -65,8 +66,6 @@ class Kernel:
         return types
 
     def _parameter_error(self, name: str, error: Exception) -> Exception:
-        from treadle._lang.errors import KernelError
-
         nodes = ast.walk(self._definition.tree.args)
         node = next(node for node in nodes if isinstance(node, ast.arg) and node.arg == name)
         return KernelError(f"parameter '{name}': {error}\n{self._definition.place(node)}")
