@@ -185,7 +185,9 @@ static td_status follow_cuts(tdi_cuts *cuts, const launch_step *self, const tdi_
         reads_lost |= program->arrays[i].is_read && holds_bare_floats(self, program, i) &&
                       tdi_cuts_is_lost(cuts, self->slots[i].array.data);
     }
+    bool writes_gradient = false;
     for (int i = 0; i < self->count; i++) {
+        writes_gradient |= program->arrays[i].is_written && self->slots[i].array.grad != NULL;
         const bool may_lose =
             (needs[i] & TDI_LOSES_GRADIENT) != 0 || (reads_lost && program->arrays[i].is_written);
         if (may_lose && holds_bare_floats(self, program, i)) {
@@ -193,7 +195,7 @@ static td_status follow_cuts(tdi_cuts *cuts, const launch_step *self, const tdi_
             TDI_TRY(tdi_cuts_lose(cuts, self->slots[i].array.data, name));
         }
     }
-    for (int i = 0; i < self->count; i++) {
+    for (int i = 0; writes_gradient && i < self->count; i++) {
         /* An array may have been given its gradient only after it was written. */
         const tdi_bound_array *array = &self->slots[i].array;
         const bool wants =

@@ -279,6 +279,7 @@ def test_constants_and_dead_ends_are_no_cuts():
     with td.Tape() as tape:
         td.launch(multiply, 3, [x, scratch, z])
         td.launch(sine, 3, [x, scratch])
+        td.launch(sine, 3, [scratch, td.zeros(3)])
         scratch.fill_(2)
         td.launch(multiply, 3, [x, scratch, z])
     assert not cuts_of(tape)

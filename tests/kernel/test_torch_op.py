@@ -27,7 +27,7 @@ def measure(
 def lengths_of(points: td.array[td.vec3d], scale, power: int = 1):
     lengths, axes = td.zeros(len(points), td.float64), td.zeros(len(points), int)
     td.launch(measure, len(points), [points, scale, power, lengths, axes])
-    return lengths, lengths[1:], axes, points
+    return lengths, lengths[1:], points, axes
 
 
 @td.torch_op
@@ -48,7 +48,7 @@ def random(device):
 
 def test_gradcheck_with_vectors_views_and_integers(random):
     points, scale = random(3, 4, dtype=torch.float64), random(dtype=torch.float64)
-    lengths, _, axes, _ = lengths_of(points.T, scale=scale, power=3)
+    lengths, _, _, axes = lengths_of(points.T, scale=scale, power=3)
     torch.testing.assert_close(lengths, scale * points.norm(dim=0) ** 3)
     assert axes.tolist() == points.argmax(dim=0).tolist()
     # Threads add to the gradient of `scale` in any order.
