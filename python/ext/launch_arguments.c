@@ -124,6 +124,19 @@ static bool blame(const cursor *at, const tdpy_entry *entry)
     return false;
 }
 
+/* Any array that the elements of an array of structs refer to may be written. */
+static bool announce_referents(PyObject *value, const tdi_type *element)
+{
+    if (element->kind != TDI_KIND_STRUCT || !PyObject_TypeCheck(value, tdpy_array_type) ||
+        ((tdpy_array *)value)->element == NULL ||
+        (tdi_save_before_write == NULL && td_capture_device() == NULL)) {
+        return true;
+    }
+    PyObject *result = PyObject_CallMethod(value, "_prepare_referents", NULL);
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
 static bool pack_one(cursor *at, PyObject *value, const tdi_type *type, char *out);
 
 static bool pack_struct(cursor *at, const tdpy_entry *entry, PyObject *value, const tdi_type *type,
@@ -153,7 +166,8 @@ static bool pack_one(cursor *at, PyObject *value, const tdi_type *type, char *ou
     if (type->kind != TDI_KIND_ARRAY) {
         return at->is_adjoint || tdpy_pack_value(value, type, entry->type, out) || blame(at, entry);
     }
-    if (at->packed->is_taped && !at->is_adjoint && !tdpy_tape_note(value)) {
+    if (!at->is_adjoint && ((at->packed->is_taped && !tdpy_tape_note(value)) ||
+                            !announce_referents(value, type->element))) {
         return blame(at, entry);
     }
     tdi_bound_array *array = at->array++;

@@ -1,8 +1,9 @@
 """treadle.array: how one is made, written and read."""
 
 import builtins
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self, cast
 
 import numpy as np
@@ -191,6 +192,17 @@ class array(ArrayViews):
         if self._referents is None:
             self._referents = {}
         self._referents.update(referents)
+
+    def _reached(self) -> Iterator[tuple["array", "array | None"]]:
+        """The arrays that struct elements refer to, at any depth, each with its gradient."""
+        for field, grad in (self._referents or {}).values():
+            yield field, grad
+            yield from field._reached()
+
+    def _prepare_referents(self) -> None:
+        for field, _ in self._reached():
+            with contextlib.suppress(InvalidError):  # it cannot be written
+                field._prepare_write()
 
     def _write(self, source: "array", stream: Stream | None = None, is_new: bool = False) -> None:
         """Every copy into an array ends here. The two have one shape and one element."""

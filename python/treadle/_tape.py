@@ -99,11 +99,13 @@ class Tape(_core.Tape):
         return replaced
 
     def zero(self) -> None:
-        """Sets every one of `gradients` to zero."""
+        """Sets every gradient that the steps use to zero."""
         for each, recorded in self._arrays.items():
             if recorded is not None:
-                grad = recorded if each._grad is None else each._grad
-                grad._fill(bytes(grad._itemsize))
+                _clear(recorded if each._grad is None else each._grad)
+            if each._referents:
+                for _, grad in each._reached():
+                    _clear(grad)
 
     def reset(self) -> None:
         """Sets the gradients to zero, and forgets the steps and what was saved for them."""
@@ -136,6 +138,11 @@ def _with_gradient(subject: str, value: array) -> array:
     if value._grad is None:
         raise InvalidError(f"{subject} must be made with requires_grad=True, got {value!r}")
     return value
+
+
+def _clear(grad: array | None) -> None:
+    if grad is not None:
+        grad._fill(bytes(grad._itemsize))
 
 
 def _gradient_of(value: array) -> array:

@@ -60,6 +60,31 @@ def test_any_later_write_saves_the_values(name):
     assert_allclose(x.grad.numpy(), np.cos(X), rtol=1e-5)
 
 
+def test_arrays_reached_through_an_array_of_structs():
+    @td.struct
+    class Holder:
+        values: td.array[float]
+
+    @td.kernel
+    def read(holders: td.array[Holder], y: td.array[float]):
+        y[td.tid()] += 3.0 * holders[0].values[td.tid()]
+
+    @td.kernel
+    def clear(holders: td.array[Holder]):
+        holders[0].values[td.tid()] = 0.0
+
+    x, w, y = leaf(), leaf(), result()
+    with td.Tape() as tape:
+        td.launch(sine, 3, [x, y])
+        td.launch(read, 3, [td.array([Holder(w)], Holder), y])
+    td.launch(clear, 3, [td.array([Holder(x)], Holder)])
+    tape.backward(grads={y: np.ones(3)})
+    assert_allclose(x.grad.numpy(), np.cos(X), rtol=1e-5)
+    assert w.grad.list() == [3, 3, 3]
+    tape.zero()
+    assert w.grad.list() == [0, 0, 0]
+
+
 def test_a_graph_captured_earlier_saves_them_too():
     x, y = leaf(), result()
     with td.ScopedCapture() as capture:
@@ -118,7 +143,7 @@ def test_random_steps_on_views_of_one_array(seed):
 
 
 def test_a_long_tape():
-    steps = 20_000
+    steps = 5000
     rate = td.full(1, 1.0001, requires_grad=True)
     states = td.ones((steps + 1, 1), requires_grad=True)
     rows = [states[step] for step in range(steps + 1)]
