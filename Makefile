@@ -50,7 +50,7 @@ test-kernels: build-sanitized $(call needs,test)
 	    ASAN_OPTIONS=detect_leaks=0 TREADLE_IMAGE_KERNELS=cuda PYTHONPATH=$(SANITIZED)/python \
 	    $(BIN)/python -m pytest -n auto -o pythonpath= tests/image -m 'not large' $(ARGS)
 
-bench: build $(call needs,bench nvrtc)
+bench: build $(call needs,bench nvrtc warp)
 	$(RUN) -m bench $(ARGS)
 
 lint: configure $(call needs,lint)

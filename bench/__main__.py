@@ -9,17 +9,19 @@ from pathlib import Path
 import treadle as td
 
 from . import chart, overheads, peers, raw_kernels, report
+from .device_clocks import GpuClock
 from .inputs import batch_of
+from .kernels.sections import sections
 from .measure import Result, batch_lengths, measure_batch
 from .rows import ROWS
-from .timing import Clock, GpuClock, HostClock
+from .timing import Clock, HostClock
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     add = parser.add_argument
     add("--device", nargs="+", help="cpu, cuda:N or both (default: the current device)")
-    add("--rows", default="", help="a regular expression for row names, 'tiny', 'import', 'raw'")
+    add("--rows", default="", help="a regular expression: rows, tiny, import, raw or kernels")
     add("--peers", nargs="*", choices=peers.PEERS, default=peers.PEERS, help="(default: all)")
     add("--out", type=Path, default=Path("build/bench"), help="(default: %(default)s)")
     add("--quick", action="store_true", help="three rounds, not five; no batches on the CPU")
@@ -47,10 +49,11 @@ def main() -> int:
     fixed |= overheads.startup(3) if wanted("import") else {}
     for device in hardware if wanted("raw") else ():
         fixed |= raw_kernels.costs(device, rounds)
-    if not results and not fixed:
+    kernels = "".join(sections(devices, arguments.quick)) if wanted("kernels") else ""
+    if not results and not fixed and not kernels:
         sys.exit(f"No row matches {arguments.rows!r}. Rows: {'; '.join(row.name for row in ROWS)}")
 
-    text = report.markdown(setup, results, fixed)
+    text = report.markdown(setup, results, fixed) + kernels
     data = {"setup": setup, "results": list(map(report.record, results)), "fixed_costs": fixed}
     arguments.out.mkdir(parents=True, exist_ok=True)
     (arguments.out / "results.md").write_text(text)

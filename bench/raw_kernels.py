@@ -2,10 +2,8 @@
 
 import importlib.util
 import shutil
-import statistics
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +12,7 @@ import treadle as td
 from treadle.cuda.compiler import SourceModule
 
 from . import raw_loops
+from .device_clocks import LaunchClock
 from .timing import Call, HostClock, medians
 
 KERNEL = """extern "C" __global__ void scale(float *x, float a, int n)
@@ -22,22 +21,6 @@ KERNEL = """extern "C" __global__ void scale(float *x, float a, int n)
     if (i < n) x[i] = a * x[i] + 1;
 }
 """
-LAUNCHES_PER_SAMPLE = 500
-
-
-class LaunchClock:
-    """The host's time, over fewer launches than would fill the driver's queue."""
-
-    def sample(self, call: Call) -> float:
-        return statistics.median(self._burst(call) for _ in range(9))
-
-    @staticmethod
-    def _burst(call: Call) -> float:
-        td.synchronize_device()
-        start = time.perf_counter()
-        for _ in range(LAUNCHES_PER_SAMPLE):
-            call()
-        return (time.perf_counter() - start) / LAUNCHES_PER_SAMPLE * 1e6
 
 
 def compiling(device: td.Device, folder: Path, rounds: int) -> dict[str, float]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .measure import COPY, ODD_WIDTH, RAGGED, SEPARATE, TREADLE, Result
+from .tables import number, table
 
 STATED = "CV-CUDA 0.15 (stated)"
 
@@ -40,10 +41,6 @@ def grouped(results: Iterable[Result]) -> dict[str, list[Result]]:
     return groups
 
 
-def number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
 def cells(result: Result) -> dict[str, str]:
     row = {"row": result.row.name, "images": str(result.batch)}
     for name in (TREADLE, COPY, SEPARATE):
@@ -56,19 +53,6 @@ def cells(result: Result) -> dict[str, str]:
     row |= {name: f"{cost:.2f}x" for name, cost in result.cost_per_pixel.items()}
     row["diff"] = f"{result.differences[TREADLE]:.2g}"
     return row | {name: f"WRONG by {result.differences[name]:.3g}" for name in result.wrong}
-
-
-def table(rows: Sequence[Mapping[str, str]]) -> str:
-    columns = dict.fromkeys(name for row in rows for name in row)
-    widths = {name: max(len(name), *(len(row.get(name, "")) for row in rows)) for name in columns}
-    first = next(iter(columns))
-
-    def line(row: Mapping[str, str]) -> str:
-        pad = {name: str.ljust if name == first else str.rjust for name in columns}
-        return "| " + " | ".join(pad[c](row.get(c, ""), widths[c]) for c in columns) + " |"
-
-    rule = {name: "-" * (widths[name] - 1) + ("-" if name == first else ":") for name in columns}
-    return "\n".join(map(line, [{name: name for name in columns}, rule, *rows]))
 
 
 def summary(results: Sequence[Result]) -> list[str]:

@@ -5,13 +5,8 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Protocol
 
-import numpy as np
-
-import treadle as td
-
 Call = Callable[[], object]
 
-GPU_CALLS_PER_SAMPLE = 10
 CPU_SECONDS_PER_SAMPLE = 0.02
 
 
@@ -35,26 +30,6 @@ class HostClock:
         for _ in range(calls):
             call()
         return time.perf_counter() - start
-
-
-class GpuClock:
-    """CUDA events on the default stream, which every contender uses."""
-
-    def __init__(self, device: str) -> None:
-        self._events = [td.Event(device, enable_timing=True) for _ in range(2)]
-        self._ballast = [td.empty(1 << 30, dtype=np.uint8, device=device) for _ in range(2)]
-        self._stream = td.get_stream(device)
-
-    def sample(self, call: Call) -> float:
-        start, end = self._events
-        # A few milliseconds of copying let the host run ahead, so the queue stays full.
-        for _ in range(4):
-            td.copy(self._ballast[0], self._ballast[1])
-        self._stream.record_event(start)
-        for _ in range(GPU_CALLS_PER_SAMPLE):
-            call()
-        self._stream.record_event(end)
-        return float(td.get_event_elapsed_time(start, end)) * 1e3 / GPU_CALLS_PER_SAMPLE
 
 
 def medians(clock: Clock, calls: Mapping[str, Call], rounds: int) -> dict[str, float]:
