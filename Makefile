@@ -50,7 +50,8 @@ test-kernels: build-sanitized $(call needs,test)
 	    ASAN_OPTIONS=detect_leaks=0 TREADLE_IMAGE_KERNELS=cuda PYTHONPATH=$(SANITIZED)/python \
 	    $(BIN)/python -m pytest -n auto -o pythonpath= tests/image -m 'not large' $(ARGS)
 
-bench: build $(call needs,bench nvrtc warp)
+# Warp is large, so a run that names its peers does not install it.
+bench: build $(call needs,bench nvrtc $(if $(findstring --peers,$(ARGS)),,warp))
 	$(RUN) -m bench $(ARGS)
 
 lint: configure $(call needs,lint)

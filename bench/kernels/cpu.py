@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import treadle as td
@@ -27,13 +28,17 @@ LOOP_TARGET = 4
 Times = Mapping[str, float]
 
 
-def run_worker(python: str, library: str, task: str, rounds: int) -> dict[str, float]:
+def run_worker(
+    python: str, library: str, task: str, rounds: int, bytecode: str
+) -> dict[str, float]:
     print(f"cpu: {library}, {task}", file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
         command = [python, "-m", f"{__package__}.worker", task, folder, str(rounds)]
         root = str(Path(__file__).parents[2])
         path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
         settings = os.environ | {"BENCH_LIBRARY": library, "PYTHONPATH": path}
+        # An installed package has bytecode, whatever this environment says.
+        settings |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
         output = subprocess.check_output(command, env=settings, text=True)
     return dict(json.loads(output.splitlines()[-1]))
 
@@ -41,12 +46,15 @@ def run_worker(python: str, library: str, task: str, rounds: int) -> dict[str, f
 def measure(pythons: Mapping[str, str], rounds: int) -> dict[str, Times]:
     """Microseconds for each library. They take turns at starting up."""
     starts: dict[str, list[Times]] = {library: [] for library in pythons}
-    for _ in range(rounds - 2):
-        for library, python in pythons.items():
-            starts[library].append(run_worker(python, library, "cold", rounds))
+    with tempfile.TemporaryDirectory() as bytecode:
+        run = partial(run_worker, rounds=rounds, bytecode=bytecode)
+        times = {library: run(python, library, "warm") for library, python in pythons.items()}
+        for _ in range(rounds - 2):
+            for library, python in pythons.items():
+                starts[library].append(run(python, library, "cold"))
     return {
-        library: run_worker(pythons[library], library, "warm", rounds)
-        | {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+        library: times[library]
+        | {name: statistics.median(each[name] for each in runs) for name in runs[0]}
         for library, runs in starts.items()
     }
 
