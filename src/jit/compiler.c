@@ -84,8 +84,10 @@ static bool try_spare(tdi_language language, compiler *out)
 {
     const char *zig = spare_compiler;
     out->is_spare = zig != NULL && try_program("", 0, zig, (int)strlen(zig), out);
-    /* Its default is this very processor, which the cache's keys do not tell from others. */
-    out->arguments = language == TDI_C ? "cc -mcpu=baseline" : "c++ -mcpu=baseline";
+    /* By default it builds for this very processor, which the cache's keys do not tell from others,
+     * hands a preprocessed file to the system's linker, and adds UBSan to unoptimised code. */
+    out->arguments = language == TDI_C ? "cc -mcpu=baseline"
+                                       : "c++ -mcpu=baseline -x c++ -fno-sanitize=undefined";
     return out->is_spare;
 }
 

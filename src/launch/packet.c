@@ -27,11 +27,12 @@ static tdk_divider divider_for(uint32_t extent)
     return (tdk_divider){(unsigned)((((uint64_t)1 << shift) + extent - 1) / extent), shift};
 }
 
-/* From CUDA 12.1 a kernel's parameters may be larger. */
-static size_t parameter_limit(void)
+/* The CPU runner has the limit that CUDA has had since 12.1. */
+static size_t parameter_limit(const td_device *device)
 {
-    return tdi_driver.version >= 12010 && 100 * tdi_nvrtc.major + tdi_nvrtc.minor >= 1201 ? 32764
-                                                                                          : 4096;
+    const bool is_old =
+        tdi_driver.version < 12010 || 100 * tdi_nvrtc.major + tdi_nvrtc.minor < 1201;
+    return tdi_is_gpu(device) && is_old ? 4096 : 32764;
 }
 
 static td_status describe_threads(tdi_packet *packet)
@@ -58,10 +59,11 @@ static td_status describe_threads(tdi_packet *packet)
     if (overflows || launch->threads > most) {
         return tdi_fail(TD_INVALID, "a launch may have at most %" PRId64 " threads", most);
     }
-    if (tdi_is_gpu(call->stream->device) && packet->size > parameter_limit()) {
+    const size_t limit = packet->variant.is_cuda ? parameter_limit(call->stream->device) : SIZE_MAX;
+    if (packet->size > limit) {
         return tdi_fail(TD_INVALID,
                         "its arguments take %zu bytes, and a GPU allows %zu. Put some in an array",
-                        packet->size - sizeof *launch, parameter_limit() - sizeof *launch);
+                        packet->size - sizeof *launch, limit - sizeof *launch);
     }
     /* The last block's spare threads have numbers too. */
     packet->variant.is_huge =

@@ -1,6 +1,7 @@
 """Every thread runs once, however the work is divided, and faults become exceptions."""
 
 import inspect
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -222,7 +223,7 @@ def test_large_arguments_fit_or_are_refused(device):
         out[0] = v[4089]
 
     arguments = [np.arange(4090), td.zeros(1, td.float64, device)]
-    if device == "cpu":
+    if device == "cpu" and os.getenv("TREADLE_KERNELS") != "cuda":
         td.launch(last, 1, arguments)
         assert arguments[1].numpy()[0] == 4089
     else:
