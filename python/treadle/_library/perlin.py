@@ -6,7 +6,7 @@ from treadle._lang.function import builtin
 from treadle._library.annotations import Float, FloatVector, Int, Vector, Vector2, Vector3, Vector4
 from treadle._library.random import advance, fraction, rand_init
 from treadle._library.scalar import floor, where
-from treadle._library.vectors import dot, normalize
+from treadle._library.vectors import cross, dot, normalize
 from treadle._values import int32, uint32, vector
 
 # What each coordinate of a lattice point is multiplied by, for its hash.
@@ -121,15 +121,18 @@ def _curl(state: uint32, x: FloatVector, octaves: Int, lacunarity: Float, gain: 
     total = vector(length=2 if len(x) == 2 else 3, dtype=x.dtype)
     frequency, amplitude = x.dtype(1.0), x.dtype(1.0)
     for _octave in range(int32(octaves)):
-        a = _endless(state, x * frequency)[1]
         if len(x) == 2:
-            total += vector(-a[1], a[0]) * amplitude
+            gradient = _endless(state, x * frequency)[1]
+            total += vector(-gradient.y, gradient.x) * amplitude
         else:
-            state = rand_init(int32(state), _SECOND_FIELD)
-            b = _endless(state, x * frequency)[1]
-            state = rand_init(int32(state), _THIRD_FIELD)
-            c = _endless(state, x * frequency)[1]
-            total += vector(c[1] - b[2], a[2] - c[0], b[0] - a[1]) * amplitude
+            # The potential has a field of its own along each axis.
+            axis, k = vector(amplitude, 0.0, 0.0), int32(0)
+            while k < 3:
+                if k > 0:
+                    state = rand_init(int32(state), where(k == 1, _SECOND_FIELD, _THIRD_FIELD))
+                total += cross(_endless(state, x * frequency)[1][0:3], axis)
+                axis = vector(axis.z, axis.x, axis.y)
+                k += 1
         frequency *= lacunarity
         amplitude *= gain
     return total
