@@ -4,7 +4,9 @@
 
 #include "jit/library.h"
 
-/* Compiles `source`, or finds it in the disk cache, and loads it. It must define `entry`. */
-td_status tdi_native_build(const char *source, const char *entry, tdi_library *out);
+/* Compiles `source`, or finds it in the disk cache, and loads it. It must define `entry`.
+ * Unless it `vectorises`, the slowest optimisations are left out. */
+td_status tdi_native_build(const char *source, bool vectorises, const char *entry,
+                           tdi_library *out);
 
 #endif

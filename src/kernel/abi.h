@@ -54,7 +54,8 @@ typedef struct tdk_launch {
 } tdk_launch;
 
 /* CUDA source defines `extern "C" __global__ tdk_kernel`, for a one-dimensional grid of at least
- * `threads` threads. C source exports the next function, and perhaps the one after. */
+ * `threads` threads, unless it is brief. C source exports the next function, and perhaps the one
+ * after. */
 
 /* "tdk_threads": runs `count` threads from number `first`, in row-major order. */
 typedef void (*tdk_threads_fn)(const tdk_launch *launch, long long first, long long count);

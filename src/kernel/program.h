@@ -58,7 +58,7 @@ enum {
     TDI_CONSUMES_GRAD = 2, /* the backward form clears the gradients of elements stored with = */
     TDI_LOSES_GRADIENT =
         4, /* it has no gradient, but is given values that depend on one that has */
-    TDI_WANTS_GRADIENT = 8, /* it has no gradient, but its values reach an array that has */
+    TDI_WANTS_GRADIENT = 8, /* it has no gradient, but its values reach another array of floats */
 };
 
 typedef struct tdi_gradient_plan {
@@ -97,6 +97,10 @@ typedef struct tdi_translation {
     int cost;           /* roughly the instructions of one thread; a loop's body counts once */
     int shared_atomics; /* how many of those are atomic only while `is_parallel` */
     bool has_loops;
+    bool has_run; /* C only: it exports tdk_run */
+    /* CUDA only: starting a block costs about as much as running it, so the kernel strides over the
+     * launch, and the grid may be smaller. */
+    bool is_brief;
 } tdi_translation;
 
 td_status tdi_program_translate(const tdi_program *program, const tdi_variant *variant,

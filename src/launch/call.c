@@ -9,7 +9,7 @@ static td_status run(const tdi_packet *packet, const tdi_recording *logs)
     if (packet->launch->threads == 0) {
         return TD_OK;
     }
-    tdi_code *code = NULL;
+    tdi_compiled *code = NULL;
     TDI_TRY(tdi_packet_prepare(packet, &code));
     return tdi_packet_dispatch(packet, code, logs);
 }
@@ -44,7 +44,7 @@ static td_status record(const tdi_packet *packet, tdi_recording *recording)
     if (!needs_logs(&gradient->plan) || packet->launch->threads == 0) {
         return tdi_call_run(packet->call);
     }
-    tdi_code *code = NULL;
+    tdi_compiled *code = NULL;
     TDI_TRY(tdi_packet_prepare(packet, &code));
     return tdi_run_with_logs(packet, code, gradient, recording);
 }
@@ -122,7 +122,7 @@ static td_status load(const tdi_packet *packet)
             return tdi_call_load(call, TDI_FORWARD);
         }
     }
-    tdi_code *code = NULL;
+    tdi_compiled *code = NULL;
     return tdi_launcher_code(call->launcher, &packet->variant, call->stream->device, &code);
 }
 

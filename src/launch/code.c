@@ -14,7 +14,7 @@ enum {
 };
 
 /* Entries are only ever added, so a lookup takes no lock and never waits for a compilation. */
-static tdi_code *_Atomic buckets[BUCKET_COUNT];
+static tdi_compiled *_Atomic buckets[BUCKET_COUNT];
 
 static bool cuda_on_cpu;
 
@@ -43,7 +43,7 @@ static tdi_hash key_of(const tdi_program *program, const td_device *device,
     return key;
 }
 
-static tdi_code *find(tdi_code *code, tdi_hash key)
+static tdi_compiled *find(tdi_compiled *code, tdi_hash key)
 {
     while (code != NULL && code->key != key) {
         code = code->next;
@@ -51,16 +51,16 @@ static tdi_code *find(tdi_code *code, tdi_hash key)
     return code;
 }
 
-static td_status load_c(const char *source, tdi_code *code)
+static td_status load_c(const char *source, tdi_compiled *code)
 {
     tdi_library library;
-    TDI_TRY(tdi_native_build(source, "tdk_threads", &library));
+    TDI_TRY(tdi_native_build(source, code->translation.has_run, "tdk_threads", &library));
     code->threads = (tdk_threads_fn)library.entry;
     code->run = (tdk_run_fn)dlsym(library.handle, "tdk_run");
     return TD_OK;
 }
 
-static td_status load_cuda(const char *text, td_device *device, tdi_code *code)
+static td_status load_cuda(const char *text, td_device *device, tdi_compiled *code)
 {
     static const char *const options[] = {"--std=c++17", "--fmad=false"};
     const tdi_source source = {.main = {"kernel.cu", text},
@@ -77,16 +77,16 @@ static td_status load_cuda(const char *text, td_device *device, tdi_code *code)
 }
 
 /* On success it has taken the translation's sites. */
-static td_status add(tdi_code *_Atomic *bucket, tdi_hash key, const char *name, td_device *device,
-                     tdi_translation *translation)
+static td_status add(tdi_compiled *_Atomic *bucket, tdi_hash key, const char *name,
+                     td_device *device, tdi_translation *translation)
 {
     const char *lasting_name = tdi_intern(name);
-    tdi_code *code = lasting_name != NULL ? malloc(sizeof *code) : NULL;
+    tdi_compiled *code = lasting_name != NULL ? malloc(sizeof *code) : NULL;
     if (code == NULL) {
         return tdi_no_memory();
     }
-    *code =
-        (tdi_code){.next = *bucket, .key = key, .name = lasting_name, .translation = *translation};
+    *code = (tdi_compiled){
+        .next = *bucket, .key = key, .name = lasting_name, .translation = *translation};
     code->translation.source = NULL;
     const td_status status = tdi_runs_cuda(device) ? load_cuda(translation->source, device, code)
                                                    : load_c(translation->source, code);
@@ -100,13 +100,13 @@ static td_status add(tdi_code *_Atomic *bucket, tdi_hash key, const char *name, 
     return TD_OK;
 }
 
-td_status tdi_code_build(const tdi_program *program, const tdi_variant *variant, td_device *device,
-                         tdi_code **out)
+td_status tdi_compile_variant(const tdi_program *program, const tdi_variant *variant,
+                              td_device *device, tdi_compiled **out)
 {
     tdi_translation translation = {0};
     TDI_TRY(tdi_program_translate(program, variant, &translation));
     const tdi_hash key = key_of(program, device, &translation);
-    tdi_code *_Atomic *bucket = &buckets[(size_t)(key >> 96) % BUCKET_COUNT];
+    tdi_compiled *_Atomic *bucket = &buckets[(size_t)(key >> 96) % BUCKET_COUNT];
     td_status status = TD_OK;
     if (find(*bucket, key) == NULL) {
         tdi_lock(TDI_LOCK_KERNELS);

@@ -14,8 +14,8 @@ typedef struct tdi_pace {
 
 /* It is never unloaded: faults and graphs point at it, and a closure that is made again finds it.
  */
-typedef struct tdi_code {
-    struct tdi_code *next;
+typedef struct tdi_compiled {
+    struct tdi_compiled *next;
     tdi_hash key;
     const char *name;
     tdi_translation translation; /* without its source */
@@ -23,14 +23,14 @@ typedef struct tdi_code {
     tdk_run_fn run;              /* or NULL */
     tdi_kernel kernel;           /* for CUDA */
     tdi_pace pace;
-} tdi_code;
+} tdi_compiled;
 
 /* Whether launches on the device use the CUDA translation: a GPU's do, and with TREADLE_KERNELS set
  * to "cuda" the CPU's too. */
 bool tdi_runs_cuda(const td_device *device);
 
 /* Translates the program, and compiles that unless this process already has. */
-td_status tdi_code_build(const tdi_program *program, const tdi_variant *variant, td_device *device,
-                         tdi_code **out);
+td_status tdi_compile_variant(const tdi_program *program, const tdi_variant *variant,
+                              td_device *device, tdi_compiled **out);
 
 #endif

@@ -18,7 +18,7 @@ enum {
 static const double nanoseconds_per_cost = 0.05;
 
 typedef struct job {
-    const tdi_code *code;
+    const tdi_compiled *code;
     const tdk_launch *launch;
     int rank;
     int64_t task_threads;
@@ -110,7 +110,7 @@ static void run_task(void *context, int64_t index, int worker)
 
 /* Atomics are plain additions on one thread, and what they cost on several depends on how often
  * they collide. So the pool is tried only if it could win, and then kept only if it does. */
-static bool atomics_prefer_pool(const tdi_code *code, int workers)
+static bool atomics_prefer_pool(const tdi_compiled *code, int workers)
 {
     const tdi_translation *facts = &code->translation;
     const double shared_cost = facts->cost + (double)ATOMIC_COST * facts->shared_atomics;
@@ -120,7 +120,7 @@ static bool atomics_prefer_pool(const tdi_code *code, int workers)
     return code->pace.wait[true] < code->pace.wait[false];
 }
 
-static int count_workers(const tdi_code *code, int64_t threads)
+static int count_workers(const tdi_compiled *code, int64_t threads)
 {
     double each = code->translation.cost * nanoseconds_per_cost;
     if (code->translation.has_loops) {
@@ -154,7 +154,7 @@ static int64_t size_tasks(int64_t threads, int workers)
     return size < TASK_MULTIPLE ? size : size / TASK_MULTIPLE * TASK_MULTIPLE;
 }
 
-void tdi_cpu_launch(tdi_code *code, tdk_launch *launch, int rank)
+void tdi_cpu_launch(tdi_compiled *code, tdk_launch *launch, int rank)
 {
     const int64_t threads = launch->threads;
     job j = {.code = code, .launch = launch, .rank = rank};
@@ -178,7 +178,7 @@ void tdi_cpu_launch(tdi_code *code, tdk_launch *launch, int rank)
     }
 }
 
-int64_t tdi_cpu_brief_threads(const tdi_code *code)
+int64_t tdi_cpu_brief_threads(const tdi_compiled *code)
 {
     const double each = (code->translation.cost + 1) * nanoseconds_per_cost;
     return code->translation.has_loops ? 0 : (int64_t)(WORKER_NANOSECONDS / each);

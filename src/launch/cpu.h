@@ -5,9 +5,9 @@
 #include "launch/code.h"
 
 /* Runs a launch that has at least one thread, and sets its `is_parallel`. */
-void tdi_cpu_launch(tdi_code *code, tdk_launch *launch, int rank);
+void tdi_cpu_launch(tdi_compiled *code, tdk_launch *launch, int rank);
 
 /* A launch with fewer threads surely ends within microseconds. */
-int64_t tdi_cpu_brief_threads(const tdi_code *code);
+int64_t tdi_cpu_brief_threads(const tdi_compiled *code);
 
 #endif

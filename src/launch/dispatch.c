@@ -9,9 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define BRIEF_THREADS_PER_UNIT (getenv("TDK_T") ? atoi(getenv("TDK_T")) : 4096)
+
 /* All that running needs, besides the launch's bytes. */
 typedef struct task {
-    tdi_code *code;
+    tdi_compiled *code;
     int rank;
     uint32_t block_size;
     bool prints;
@@ -25,7 +27,12 @@ typedef struct captured_task {
 
 static td_status launch_cuda(const task *t, tdk_launch *launch, td_stream *stream)
 {
-    const uint32_t blocks = (uint32_t)((launch->threads - 1) / t->block_size + 1);
+    uint32_t blocks = (uint32_t)((launch->threads - 1) / t->block_size + 1);
+    if (t->code->translation.is_brief) {
+        const int units = tdi_is_gpu(stream->device) ? stream->device->multiprocessors : 1;
+        const uint32_t most = (uint32_t)(units * BRIEF_THREADS_PER_UNIT) / t->block_size;
+        blocks = blocks < most ? blocks : most;
+    }
     const tdi_launch_shape shape = {.grid = {blocks, 1, 1}, .block = {t->block_size, 1, 1}};
     void *parameter = launch;
     return tdi_launch(t->code->kernel, stream, &shape, &parameter);
@@ -74,7 +81,7 @@ static td_status capture_on_cpu(const task *t, const tdi_packet *packet)
     return tdi_capture_call(packet->call->stream, replay, free, captured);
 }
 
-static td_status start(const tdi_packet *packet, tdi_code *code)
+static td_status start(const tdi_packet *packet, tdi_compiled *code)
 {
     const tdi_call *call = packet->call;
     const task t = {code, call->rank, (uint32_t)call->block_size, packet->program->prints};
@@ -108,7 +115,8 @@ static td_status visit_arrays(visit_fn visit, const tdi_packet *packet, const td
     return logs != NULL ? visit_pair(visit, logs->log, logs->chunks, call->stream) : TD_OK;
 }
 
-td_status tdi_packet_dispatch(const tdi_packet *packet, tdi_code *code, const tdi_recording *logs)
+td_status tdi_packet_dispatch(const tdi_packet *packet, tdi_compiled *code,
+                              const tdi_recording *logs)
 {
     if (logs != NULL) {
         packet->launch->log = logs->log != NULL ? (unsigned *)logs->log->data : NULL;
@@ -141,7 +149,7 @@ static td_status prepare_write(const tdi_packet *packet, int index)
                           td_last_error());
 }
 
-td_status tdi_packet_prepare(const tdi_packet *packet, tdi_code **out)
+td_status tdi_packet_prepare(const tdi_packet *packet, tdi_compiled **out)
 {
     const tdi_call *call = packet->call;
     TDI_TRY(tdi_launcher_code(call->launcher, &packet->variant, call->stream->device, out));

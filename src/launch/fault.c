@@ -10,7 +10,7 @@ td_status tdi_fault_status(const tdk_fault *fault, const td_device *device)
     if (!fault->is_claimed) {
         return TD_OK;
     }
-    const tdi_code *code = fault->origin;
+    const tdi_compiled *code = fault->origin;
     if (code == NULL || fault->site < 0 || fault->site >= code->translation.site_count) {
         return tdi_fail(TD_DEVICE_FAILED, "a kernel failed on %s", device->alias);
     }

@@ -5,7 +5,7 @@
 #include "kernel/abi.h"
 #include "treadle/device.h"
 
-/* TD_OK unless the fault is claimed. Its origin is a tdi_code. */
+/* TD_OK unless the fault is claimed. Its origin is a tdi_compiled. */
 td_status tdi_fault_status(const tdk_fault *fault, const td_device *device);
 
 /* Where every kernel on the GPU reports, for the next wait to find. */

@@ -10,7 +10,7 @@ typedef struct entry {
     struct entry *next;
     const td_device *device;
     tdi_variant variant;
-    tdi_code *code;
+    tdi_compiled *code;
     tdi_gradient gradient;
     uint8_t bytes[]; /* the flags of each slot, then the needs of each */
 } entry;
@@ -85,10 +85,10 @@ static td_status add(tdi_launcher *launcher, const tdi_variant *variant, td_devi
     fresh->variant = *variant;
     fresh->variant.arrays = fresh->gradient.flags = fresh->bytes;
     fresh->gradient.needs = fresh->bytes + slots;
-    const td_status status = device != NULL
-                                 ? tdi_code_build(launcher->program, variant, device, &fresh->code)
-                                 : tdi_program_plan(launcher->program, variant,
-                                                    &fresh->gradient.plan, fresh->bytes + slots);
+    const td_status status =
+        device != NULL ? tdi_compile_variant(launcher->program, variant, device, &fresh->code)
+                       : tdi_program_plan(launcher->program, variant, &fresh->gradient.plan,
+                                          fresh->bytes + slots);
     if (status != TD_OK) {
         free(fresh);
         return status;
@@ -104,7 +104,7 @@ static td_status add(tdi_launcher *launcher, const tdi_variant *variant, td_devi
 }
 
 td_status tdi_launcher_code(tdi_launcher *launcher, const tdi_variant *variant, td_device *device,
-                            tdi_code **out)
+                            tdi_compiled **out)
 {
     entry *found = find(launcher, variant, device);
     if (found == NULL) {

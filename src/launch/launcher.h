@@ -16,7 +16,7 @@ typedef struct tdi_gradient {
 } tdi_gradient;
 
 td_status tdi_launcher_code(tdi_launcher *launcher, const tdi_variant *variant, td_device *device,
-                            tdi_code **out);
+                            tdi_compiled **out);
 
 td_status tdi_launcher_gradient(tdi_launcher *launcher, const tdi_variant *variant,
                                 tdi_gradient **out);

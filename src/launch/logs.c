@@ -35,7 +35,7 @@ static td_status read_counter(td_stream *stream, const td_array *counter, uint32
 }
 
 /* Says how many spare chunks the threads asked for, unless `asked` is NULL. */
-static td_status attempt(const tdi_packet *packet, tdi_code *code, double spare,
+static td_status attempt(const tdi_packet *packet, tdi_compiled *code, double spare,
                          tdi_recording *recording, uint32_t *asked)
 {
     td_array *counter = NULL;
@@ -86,7 +86,7 @@ static td_status restore(const tdi_packet *packet, td_array *const *copies)
     return TD_OK;
 }
 
-static td_status repeat_until_it_fits(const tdi_packet *packet, tdi_code *code,
+static td_status repeat_until_it_fits(const tdi_packet *packet, tdi_compiled *code,
                                       tdi_gradient *gradient, tdi_recording *recording,
                                       td_array **copies)
 {
@@ -105,7 +105,7 @@ static td_status repeat_until_it_fits(const tdi_packet *packet, tdi_code *code,
     }
 }
 
-td_status tdi_run_with_logs(const tdi_packet *packet, tdi_code *code, tdi_gradient *gradient,
+td_status tdi_run_with_logs(const tdi_packet *packet, tdi_compiled *code, tdi_gradient *gradient,
                             tdi_recording *recording)
 {
     td_stream *stream = packet->call->stream;

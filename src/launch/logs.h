@@ -7,7 +7,7 @@
 
 /* Runs a prepared packet with logs that hold all it writes, and leaves them in `recording` whatever
  * the status. In a capture the logs can only be generous. */
-td_status tdi_run_with_logs(const tdi_packet *packet, tdi_code *code, tdi_gradient *gradient,
+td_status tdi_run_with_logs(const tdi_packet *packet, tdi_compiled *code, tdi_gradient *gradient,
                             tdi_recording *recording);
 
 #endif

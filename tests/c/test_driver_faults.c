@@ -7,7 +7,8 @@
 static void report_fault(void)
 {
     static tdi_site sites[] = {{TDI_FAULT_DIVISION, "a / b"}, {TDI_FAULT_INDEX, "a[i]"}};
-    static const tdi_code code = {.name = "k", .translation = {.sites = sites, .site_count = 2}};
+    static const tdi_compiled code = {.name = "k",
+                                      .translation = {.sites = sites, .site_count = 2}};
     tdk_fault *fault = NULL;
     CHECK_OK(tdi_gpu_fault(gpu(0), &fault));
     CHECK(!fault->is_claimed);

@@ -48,7 +48,7 @@ static int vector_loop(const tdk_launch *launch, const int *first, int count)
 
 static void run(int workers, int first_column, int end_column)
 {
-    tdi_code code = {.translation.cost = 100, .threads = plain_loop, .run = vector_loop};
+    tdi_compiled code = {.translation.cost = 100, .threads = plain_loop, .run = vector_loop};
     tdk_launch launch = {.extents = {ROWS, COLUMNS}, .threads = THREADS};
     low = first_column;
     high = end_column;

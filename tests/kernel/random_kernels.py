@@ -10,6 +10,7 @@ import types
 import numpy as np
 
 WIDTH = 4
+MOST_STATEMENTS = 10  # before nesting stops, as compiling takes a millisecond an instruction
 
 HEADER = """\
 def program(x: wp.array2d(dtype=real), w: wp.array(dtype=real), t: wp.array2d(dtype=real), \
@@ -28,8 +29,10 @@ n: int, out: wp.array(dtype=real)):
 class Writer:
     def __init__(self, seed):
         self.random = random.Random(seed)
+        self.statements = 0
         self.loops = 0
         self.functions = 0
+        self.calls = 0
 
     def pick(self, *choices):
         choice = self.random.choice(choices)
@@ -71,10 +74,13 @@ class Writer:
             lambda: f"({part()} if {self.condition(scope, 0)} else {part()})",
             lambda: "wp.where({0} > 0.3, wp.sqrt({0} - 0.2), {1})".format(scope.reals[0], part()),
         ]
-        if self.functions:
-            name = f"f{self.random.randrange(self.functions)}"
-            choices.append(lambda: f"{name}({part()}, {part()}, w, n)")
+        if self.functions and self.calls < 3:
+            choices.append(lambda: self.call(part(), part()))
         return self.pick(*choices)
+
+    def call(self, p, q):
+        self.calls += 1
+        return f"f{self.random.randrange(self.functions)}({p}, {q}, w, n)"
 
     def condition(self, scope, depth=1):
         choices = [
@@ -136,6 +142,8 @@ class Writer:
     def block(self, scope, depth, most=3):
         lines = []
         for _ in range(self.random.randint(1, most)):
+            self.statements += 1
+            depth = depth if self.statements < MOST_STATEMENTS else 0
             roll = self.random.random()
             if roll < 0.35 and depth > 0:
                 lines += self.loop(scope, depth)
@@ -159,6 +167,7 @@ class Writer:
             ]
             lines += indent([*self.block(scope, 1, 2), f"return {self.real(scope, 1)}"])
             self.functions += 1
+            self.statements = 0
         scope = types.SimpleNamespace(
             reals=["a", "b", "c"], integers=["i", "k", "n"], is_kernel=True, in_loop=False
         )

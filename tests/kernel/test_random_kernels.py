@@ -33,7 +33,7 @@ def finite_differences(loss, inputs):
     return found[0] if np.allclose(*found, rtol=1e-6, atol=1e-7) else None
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TREADLE_RANDOM_KERNELS", 4))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TREADLE_RANDOM_KERNELS", 16))))
 def test_values_and_gradients(device, seed, tmp_path):
     text = write_program(seed)
     (path := tmp_path / "program.py").write_text(text)

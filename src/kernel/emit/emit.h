@@ -10,6 +10,9 @@ td_status tdi_emit_source(const tdi_program *program, const tdi_variant *variant
 /* The body of tdk_run, or no instructions if it is not worth having. */
 td_status tdi_make_run(const tdi_code *code, int rank, bool keeps_checks, tdi_code *out);
 
+/* Makes neighbours of the index checks that need not wait for a load. */
+td_status tdi_gather_checks(tdi_code *code);
+
 typedef struct tdi_writer {
     const tdi_code *code;
     bool is_cuda;

@@ -155,6 +155,11 @@ void tdi_write_expression(tdi_writer *writer, tdi_instruction it)
         return;
     }
     const char *pattern = it.op == TDI_OP_NOT && it.type == TD_BOOL ? "!$0" : NULL;
+    const tdi_instruction index = writer->code->items[it.operands[1]];
+    if (it.op == TDI_OP_STEP && index.op == TDI_OP_INDEX && index.type == TD_I32 &&
+        !writer->is_run) {
+        pattern = "$0 + (long long)(unsigned)$1 * $2"; /* which needs no sign extension */
+    }
     if (tdi_is_integer(it.type) && (it.flags & TDI_EXACT) == 0) {
         pattern = integer_pattern(writer->code, it);
     }

@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-    FUNCTION_COST = 20
+    FUNCTION_COST = 20,
+    BRIEF_COST = 160,
 };
 
 static void paste(tdi_writer *writer, const char *name)
@@ -69,6 +70,9 @@ static td_status write_all(tdi_writer *writer, const tdi_program *program,
             out->shared_atomics = count_shared_atomics(run, id, run->items[id].partner);
         }
     }
+    out->has_run = run->count > 0;
+    out->is_brief = !out->has_loops && out->cost <= BRIEF_COST && !variant->is_huge;
+    tdi_text_append(&writer->text, "#define TDK_IS_BRIEF %d\n", out->is_brief);
     tdi_text_append(&writer->text,
                     "#define TDK_RANK %d\n#define TDK_IS_HUGE %d\n#define TDK_ARGUMENT_WORDS %d\n",
                     variant->rank, variant->is_huge,
@@ -95,8 +99,8 @@ td_status tdi_emit_source(const tdi_program *program, const tdi_variant *variant
     tdi_writer writer = {.is_cuda = variant->is_cuda, .translation = &made};
     tdi_code run = {0};
     const bool keeps_checks = variant->checks && variant->direction != TDI_BACKWARD;
-    td_status status =
-        variant->is_cuda ? TD_OK : tdi_make_run(code, variant->rank, keeps_checks, &run);
+    td_status status = variant->is_cuda ? tdi_gather_checks(code)
+                                        : tdi_make_run(code, variant->rank, keeps_checks, &run);
     if (status == TD_OK) {
         status = write_all(&writer, program, variant, code, &run);
     }

@@ -3,6 +3,10 @@
 
 #include <stdlib.h>
 
+enum {
+    MAX_JOINED_CHECKS = 32
+};
+
 typedef struct body {
     tdi_writer *writer;
     const tdi_code *code;
@@ -86,26 +90,68 @@ static tdi_instruction with_self(const body *b, tdi_id id)
     return it;
 }
 
-static void write_check(const body *b, tdi_id id)
+/* The check with itself as operand 3, and the number of a new site as its integer. */
+static tdi_instruction with_site(const body *b, tdi_id id)
 {
-    const tdi_instruction it = with_self(b, id);
+    tdi_instruction it = with_self(b, id);
     tdi_translation *translation = b->writer->translation;
     const tdi_fault_kind kind = it.op == TDI_OP_INDEX     ? TDI_FAULT_INDEX
                                 : it.op == TDI_OP_DIVISOR ? TDI_FAULT_DIVISION
                                                           : (tdi_fault_kind)it.integer;
-    tdi_instruction numbered = it;
-    numbered.integer = translation->site_count;
+    it.integer = translation->site_count;
     translation->sites[translation->site_count++] =
         (tdi_site){kind, it.text != NULL ? it.text : ""};
-    if (it.op != TDI_OP_ASSERT) {
+    return it;
+}
+
+static bool may_be_negative(const body *b, tdi_id index)
+{
+    return b->code->items[b->code->items[index].operands[0]].op != TDI_OP_TID;
+}
+
+static void write_check(const body *b, tdi_id id)
+{
+    const tdi_opcode op = b->code->items[id].op;
+    if (op != TDI_OP_ASSERT) {
         define(b, id, "$0");
     }
-    const bool may_be_negative = b->code->items[it.operands[0]].op != TDI_OP_TID;
     write_line(b,
-               it.op != TDI_OP_INDEX ? "TDK_CHECK($0, $i, 0, 0);"
-               : may_be_negative     ? "TDK_CHECK_INDEX($u, $3, $i, $0, $1);"
-                                     : "TDK_CHECK($0 < $1, $i, $0, $1);",
-               numbered);
+               op != TDI_OP_INDEX       ? "TDK_CHECK($0, $i, 0, 0);"
+               : may_be_negative(b, id) ? "TDK_CHECK_INDEX($u, $3, $i, $0, $1);"
+                                        : "TDK_CHECK($0 < $1, $i, $0, $1);",
+               with_site(b, id));
+}
+
+/* One branch for the neighbouring checks from `first` on. Gives the last instruction written. */
+static tdi_id write_index_checks(body *b, tdi_id first)
+{
+    const tdi_instruction *items = b->code->items;
+    tdi_id checks[MAX_JOINED_CHECKS];
+    int count = 0;
+    for (tdi_id id = first; id <= b->code->count && count < MAX_JOINED_CHECKS; id++) {
+        if (items[id].op == TDI_OP_INDEX) {
+            checks[count++] = id;
+            define(b, id, may_be_negative(b, id) ? "TDK_WRAP($u, $0, $1)" : "$0");
+        } else if (!tdi_has(items[id], TDI_EVERYWHERE)) {
+            break;
+        }
+    }
+    start_line(b);
+    WRITE(b, "if (TDK_UNLIKELY(0");
+    for (int i = 0; i < count; i++) {
+        tdi_write_pattern(b->writer, " | (($u)$3 >= ($u)$1)", with_self(b, checks[i]));
+    }
+    WRITE(b, ")) {\n");
+    b->depth++;
+    for (int i = 0; i < count; i++) {
+        write_line(b,
+                   i + 1 < count ? "TDK_CHECK(($u)$3 < ($u)$1, $i, $0, $1);"
+                                 : "TDK_CHECK(0, $i, $0, $1);",
+                   with_site(b, checks[i]));
+    }
+    b->depth--;
+    write_line(b, "}", items[first]);
+    return checks[count - 1];
 }
 
 static void write_atomic(const body *b, tdi_id id)
@@ -252,7 +298,7 @@ static void write_instruction(body *b, tdi_id id)
     } else if (tdi_has(it, TDI_CHECK) && (it.flags & TDI_UNCHECKED) == 0) {
         write_check(b, id);
     } else if (it.op == TDI_OP_ASSUME) {
-        write_line(b, "if (!$0) return 0;", it);
+        write_line(b, "TDK_ASSUME($0);", it);
     } else if (it.op == TDI_OP_LOAD) {
         const bool is_cached =
             b->writer->is_cuda && (it.flags & TDI_INVARIANT) != 0 && it.type <= TD_F64;
@@ -307,7 +353,12 @@ td_status tdi_write_body(tdi_writer *writer)
     }
     declare_outliving(&b, 0);
     for (tdi_id id = 1; id <= b.code->count; id++) {
-        write_instruction(&b, id);
+        const tdi_instruction it = b.code->items[id];
+        if (writer->is_cuda && it.op == TDI_OP_INDEX && (it.flags & TDI_UNCHECKED) == 0) {
+            id = write_index_checks(&b, id);
+        } else {
+            write_instruction(&b, id);
+        }
     }
     free(tables);
     return TD_OK;

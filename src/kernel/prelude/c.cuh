@@ -25,6 +25,11 @@ int printf(const char *format, ...);
 #define TDK_MIN(a, b) (((a) < (b)) | ((b) != (b)) ? (a) : (b))
 #define TDK_MAX(a, b) (((a) > (b)) | ((b) != (b)) ? (a) : (b))
 
+/* With a mere hint, gcc takes the loop after many of these for cold, and does not vectorise it. */
+#define TDK_ASSUME(condition)                                                                      \
+    if (__builtin_expect_with_probability(!(condition), 0, 1.0))                                   \
+    return 0
+
 #ifdef __clang__
 #define TDK_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else

@@ -104,27 +104,20 @@ struct tdk_block {
     long long arguments[TDK_ARGUMENT_WORDS];
 };
 
-TDI_INLINE void tdk_find_indices(const tdk_launch *launch, long long thread, int *tid);
-
-/* Gives whether the thread is one of the launch's. */
-TDI_INLINE bool tdk_find_thread(const tdk_launch *launch, int *tid)
+TDI_INLINE bool tdk_divide_indices(const tdk_launch *launch, unsigned thread, int *tid)
 {
-    if (TDK_IS_HUGE) {
-        const long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x;
-        tdk_find_indices(launch, thread, tid);
-        return thread < launch->threads;
-    }
-    const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
-    unsigned rest = thread;
     for (int k = TDK_RANK - 1; k > 0; k--) {
         const tdk_divider divider = launch->dividers[k];
-        const unsigned quotient = (unsigned long long)rest * divider.multiplier >> divider.shift;
-        tid[k] = rest - quotient * launch->extents[k];
-        rest = quotient;
+        const unsigned quotient = (unsigned long long)thread * divider.multiplier >> divider.shift;
+        tid[k] = thread - quotient * launch->extents[k];
+        thread = quotient;
     }
-    tid[0] = rest;
-    return thread < (unsigned)launch->threads;
+    tid[0] = thread;
+    return true;
 }
+
+/* Of an index and its sum with the extent, the smaller as unsigned is the one that can be valid. */
+#define TDK_WRAP(Unsigned, index, extent) min((Unsigned)index, (Unsigned)index + (Unsigned)extent)
 
 #define TDK_BEGIN_THREADS                                                                          \
     extern "C" __global__ void tdk_kernel(const __grid_constant__ tdk_block block)                 \
@@ -133,4 +126,15 @@ TDI_INLINE bool tdk_find_thread(const tdk_launch *launch, int *tid)
         const char *const arguments = (const char *)block.arguments;                               \
         int tid[TDK_RANK];
 
-#define TDK_FOR_EACH_THREAD if (tdk_find_thread(launch, tid))
+#if TDK_IS_HUGE
+#define TDK_FOR_EACH_THREAD                                                                        \
+    const long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x;                     \
+    tdk_find_indices(launch, thread, tid);                                                         \
+    if (thread < launch->threads)
+#else
+#define TDK_FOR_EACH_THREAD                                                                        \
+    _Pragma("unroll 1") for (unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;              \
+                             thread < (unsigned)launch->threads &&                                 \
+                             tdk_divide_indices(launch, thread, tid);                              \
+                             thread = TDK_IS_BRIEF ? thread + gridDim.x * blockDim.x : ~0U)
+#endif
