@@ -34,7 +34,8 @@ typedef enum tdi_direction {
 
 /* What a launch knows of each array. */
 enum {
-    /* Along its last axis the stride is the element's size, and so is its gradient's. */
+    /* Along its last axis the stride is the element's size, and the other strides fit an int32. The
+     * same holds for its gradient. */
     TDI_ARRAY_DENSE = 1,
     /* It may overlap another array of the launch, and one of the two is written; or its gradient
      * may overlap another's; or two of its own elements may. */

@@ -88,15 +88,21 @@ static tdi_id fix_stride(tdi_copier *copier, tdi_id id)
     const tdi_instruction it = copier->from->items[id];
     for (int i = 0; it.op == TDI_OP_ARGUMENT && i < s->program->array_count; i++) {
         const tdi_array_slot *slot = &s->program->arrays[i];
-        const int64_t offset =
-            it.integer - (slot->offset + slot->type->size - (int)sizeof(tdk_axis));
+        const int64_t offset = it.integer - slot->offset - (int)offsetof(tdk_array, axes);
         const int flags = s->variant->arrays[i];
-        const bool is_grad_stride = offset == offsetof(tdk_axis, grad_stride);
-        if ((flags & TDI_ARRAY_DENSE) != 0 &&
-            (offset == offsetof(tdk_axis, stride) ||
-             (is_grad_stride && (flags & TDI_ARRAY_HAS_GRAD) != 0))) {
-            return tdi_integer(copier->to, it.type, slot->type->element->size);
+        const int64_t axis = offset / (int)sizeof(tdk_axis);
+        const int64_t field = offset % (int)sizeof(tdk_axis);
+        if ((flags & TDI_ARRAY_DENSE) == 0 || offset < 0 || axis >= slot->type->rank ||
+            field == offsetof(tdk_axis, extent)) {
+            continue;
         }
+        if (axis + 1 < slot->type->rank) {
+            /* The low half, so that a GPU multiplies by it in one instruction. */
+            return tdi_nullary(copier->to, TDI_OP_ARGUMENT, TD_I32, it.integer);
+        }
+        const bool exists =
+            field == offsetof(tdk_axis, stride) || (flags & TDI_ARRAY_HAS_GRAD) != 0;
+        return tdi_integer(copier->to, it.type, exists ? slot->type->element->size : 0);
     }
     return tdi_copy(copier, id);
 }

@@ -12,7 +12,7 @@ td_status tdi_specialise(const tdi_program *program, const tdi_variant *variant,
 /* Removes all that only a gradient needs. */
 td_status tdi_drop_gradients(tdi_code *code, bool keeps_checks);
 
-/* Makes the strides of dense arrays constant. */
+/* Makes the last stride of each dense array constant, and the others 32-bit. */
 td_status tdi_fix_strides(const tdi_program *program, const tdi_variant *variant, tdi_code *code);
 
 #endif

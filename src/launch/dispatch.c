@@ -9,7 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define BRIEF_THREADS_PER_UNIT (getenv("TDK_T") ? atoi(getenv("TDK_T")) : 4096)
+/* A brief kernel's grid fills each multiprocessor four times over, unless a thread would then have
+ * more than a few turns. */
+enum {
+    BRIEF_THREADS_PER_UNIT = 8192,
+    BRIEF_TURNS = 8,
+};
 
 /* All that running needs, besides the launch's bytes. */
 typedef struct task {
@@ -30,8 +35,9 @@ static td_status launch_cuda(const task *t, tdk_launch *launch, td_stream *strea
     uint32_t blocks = (uint32_t)((launch->threads - 1) / t->block_size + 1);
     if (t->code->translation.is_brief) {
         const int units = tdi_is_gpu(stream->device) ? stream->device->multiprocessors : 1;
-        const uint32_t most = (uint32_t)(units * BRIEF_THREADS_PER_UNIT) / t->block_size;
-        blocks = blocks < most ? blocks : most;
+        const uint32_t enough = (uint32_t)(units * BRIEF_THREADS_PER_UNIT) / t->block_size;
+        const uint32_t fewest = blocks / BRIEF_TURNS;
+        blocks = blocks < enough ? blocks : fewest > enough ? fewest : enough;
     }
     const tdi_launch_shape shape = {.grid = {blocks, 1, 1}, .block = {t->block_size, 1, 1}};
     void *parameter = launch;

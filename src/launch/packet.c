@@ -140,14 +140,17 @@ static uint8_t describe_array(const td_array *data, const td_array *grad, const 
 {
     out->data = data->data;
     out->grad = grad != NULL ? grad->data : NULL;
+    bool is_compact = true;
     for (int axis = 0; axis < type->rank; axis++) {
         out->axes[axis].extent = (int)data->shape[axis];
         out->axes[axis].stride = stride_of(data, type, axis);
         out->axes[axis].grad_stride = grad != NULL ? stride_of(grad, type, axis) : 0;
+        is_compact &=
+            (llabs(out->axes[axis].stride) | llabs(out->axes[axis].grad_stride)) <= INT32_MAX;
     }
     const tdk_axis *last = &out->axes[type->rank - 1];
-    const bool is_dense =
-        last->stride == type->element->size && (grad == NULL || last->grad_stride == last->stride);
+    const bool is_dense = is_compact && last->stride == type->element->size &&
+                          (grad == NULL || last->grad_stride == last->stride);
     const bool repeats = may_repeat(data, type) || (grad != NULL && may_repeat(grad, type));
     return (is_dense ? TDI_ARRAY_DENSE : 0) | (repeats ? TDI_ARRAY_ALIASED : 0) |
            (grad != NULL ? TDI_ARRAY_HAS_GRAD : 0);

@@ -146,6 +146,13 @@ static const char *integer_pattern(const tdi_code *code, tdi_instruction it)
     }
 }
 
+static bool has_narrow_factors(const tdi_code *code, tdi_instruction step)
+{
+    const tdi_instruction stride = code->items[step.operands[2]];
+    return code->items[step.operands[1]].type == TD_I32 &&
+           (stride.type == TD_I32 || stride.op == TDI_OP_CONSTANT);
+}
+
 void tdi_write_expression(tdi_writer *writer, tdi_instruction it)
 {
     if (it.op == TDI_OP_BITS) {
@@ -155,10 +162,8 @@ void tdi_write_expression(tdi_writer *writer, tdi_instruction it)
         return;
     }
     const char *pattern = it.op == TDI_OP_NOT && it.type == TD_BOOL ? "!$0" : NULL;
-    const tdi_instruction index = writer->code->items[it.operands[1]];
-    if (it.op == TDI_OP_STEP && index.op == TDI_OP_INDEX && index.type == TD_I32 &&
-        !writer->is_run) {
-        pattern = "$0 + (long long)(unsigned)$1 * $2"; /* which needs no sign extension */
+    if (it.op == TDI_OP_STEP && writer->is_cuda && has_narrow_factors(writer->code, it)) {
+        pattern = "tdk_step($0, $1, $2)";
     }
     if (tdi_is_integer(it.type) && (it.flags & TDI_EXACT) == 0) {
         pattern = integer_pattern(writer->code, it);

@@ -144,8 +144,9 @@ static tdi_id write_index_checks(body *b, tdi_id first)
     WRITE(b, ")) {\n");
     b->depth++;
     for (int i = 0; i < count; i++) {
+        /* Another test than the one above, or its parts would be kept for this cold path. */
         write_line(b,
-                   i + 1 < count ? "TDK_CHECK(($u)$3 < ($u)$1, $i, $0, $1);"
+                   i + 1 < count ? "TDK_CHECK($0 < $1 && $0 >= -$1, $i, $0, $1);"
                                  : "TDK_CHECK(0, $i, $0, $1);",
                    with_site(b, checks[i]));
     }

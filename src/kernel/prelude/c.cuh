@@ -21,6 +21,13 @@ int printf(const char *format, ...);
 #define TDK_FMAf TDK_FMA
 #endif
 
+/* These replace base/half.h, whose branches take long to compile. */
+#if defined __FLT16_MAX__ && (defined __F16C__ || defined __aarch64__)
+#define TDI_BASE_HALF_H
+#define tdi_half_to_float(half) ((float)TDK_BITS(unsigned short, _Float16, half))
+#define tdi_float_to_half(value) TDK_BITS(_Float16, unsigned short, (_Float16)(float)(value))
+#endif
+
 /* As fmin and fmax, which do not vectorise. */
 #define TDK_MIN(a, b) (((a) < (b)) | ((b) != (b)) ? (a) : (b))
 #define TDK_MAX(a, b) (((a) > (b)) | ((b) != (b)) ? (a) : (b))

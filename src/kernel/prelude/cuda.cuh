@@ -116,6 +116,17 @@ TDI_INLINE bool tdk_divide_indices(const tdk_launch *launch, unsigned thread, in
     return true;
 }
 
+/* One instruction. Left to itself, NVRTC widens the stride first and then takes five. */
+TDI_INLINE char *tdk_step(char *address, int index, int stride)
+{
+#ifdef __CUDACC_RTC__
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(address) : "r"(index), "r"(stride));
+    return (char *)__cvta_global_to_generic((size_t)address);
+#else
+    return address + (long long)index * stride;
+#endif
+}
+
 /* Of an index and its sum with the extent, the smaller as unsigned is the one that can be valid. */
 #define TDK_WRAP(Unsigned, index, extent) min((Unsigned)index, (Unsigned)index + (Unsigned)extent)
 
