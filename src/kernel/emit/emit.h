@@ -25,6 +25,9 @@ typedef struct tdi_writer {
 
 const char *tdi_c_type(tdi_scalar type);
 
+/* Whether it calls a function of prelude/functions.cuh, in place of libm's. */
+bool tdi_has_own_function(const tdi_writer *writer, tdi_instruction it);
+
 /* A name or a constant. */
 void tdi_write_value(tdi_writer *writer, tdi_id id);
 

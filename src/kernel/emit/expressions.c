@@ -70,6 +70,13 @@ static const char *unsigned_type(tdi_scalar type)
     return tdi_c_type(tdi_scalar_size(type) == 8 ? TD_U64 : TD_U32);
 }
 
+bool tdi_has_own_function(const tdi_writer *writer, tdi_instruction it)
+{
+    return !writer->is_cuda && it.type != TD_F64 &&
+           (it.op == TDI_OP_EXP || it.op == TDI_OP_LOG || it.op == TDI_OP_SIN ||
+            it.op == TDI_OP_COS || it.op == TDI_OP_TANH);
+}
+
 /* With `computes`, a float16 operand is its value and not its bits. */
 static void expand(tdi_writer *writer, const char *pattern, tdi_instruction it, bool computes)
 {
@@ -88,6 +95,8 @@ static void expand(tdi_writer *writer, const char *pattern, tdi_instruction it, 
             tdi_text_append(out, "%s", widens ? "tdi_half_to_float(" : "");
             tdi_write_value(writer, operand);
             tdi_text_append(out, "%s", widens ? ")" : "");
+        } else if (letter == 'm' && tdi_has_own_function(writer, it)) {
+            tdi_text_append(out, "tdk_");
         } else if (letter == 'i') {
             tdi_text_append(out, "%" PRId64, it.integer);
         } else {

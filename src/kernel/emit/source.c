@@ -81,8 +81,14 @@ static td_status write_all(tdi_writer *writer, const tdi_program *program,
     paste(writer, variant->is_cuda ? "kernel/prelude/cuda.cuh" : "kernel/prelude/c.cuh");
     paste(writer, "kernel/prelude/common.cuh");
     bool has_halves = false;
+    int function_calls = 0;
     for (tdi_id id = 1; id <= code->count; id++) {
         has_halves |= code->items[id].type == TD_F16;
+        function_calls += tdi_has_own_function(writer, code->items[id]);
+    }
+    if (function_calls > 0) {
+        tdi_text_append(&writer->text, "#define TDK_FUNCTION_CALLS %d\n", function_calls);
+        paste(writer, "kernel/prelude/functions.cuh");
     }
     if (has_halves) {
         paste(writer, "base/half.h");

@@ -14,6 +14,7 @@ int printf(const char *format, ...);
 
 /* Without the instruction, fmaf is a slow function. */
 #if defined __FMA__ || defined __ARM_FEATURE_FMA
+#define TDK_HAS_FMA
 #define TDK_FMAf __builtin_fmaf
 #define TDK_FMA __builtin_fma
 #else
