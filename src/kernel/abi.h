@@ -44,7 +44,12 @@ typedef struct tdk_divider {
 typedef struct tdk_launch {
     int extents[4];          /* the first `rank` count */
     tdk_divider dividers[4]; /* CUDA only, and not for a huge launch */
-    long long threads;       /* the product of the extents */
+    /* A brief CUDA kernel: each of the grid's threads runs `turns` of the launch's, that far apart.
+     */
+    unsigned turns;
+    unsigned turn_stride;
+    tdk_divider turn_divider;
+    long long threads; /* the product of the extents */
     tdk_fault *fault;
     const void *origin;
     unsigned *log;          /* logged_words * threads words */
@@ -53,8 +58,8 @@ typedef struct tdk_launch {
     int is_parallel;        /* C only: whether other threads run the launch too */
 } tdk_launch;
 
-/* CUDA source defines `extern "C" __global__ tdk_kernel`, for a one-dimensional grid of at least
- * `threads` threads, unless it is brief. C source exports the next function, and perhaps the one
+/* CUDA source defines `extern "C" __global__ tdk_kernel`, for a one-dimensional grid with enough
+ * threads. C source exports the next function, and perhaps the one
  * after. */
 
 /* "tdk_threads": runs `count` threads from number `first`, in row-major order. */

@@ -99,8 +99,8 @@ typedef struct tdi_translation {
     int shared_atomics; /* how many of those are atomic only while `is_parallel` */
     bool has_loops;
     bool has_run; /* C only: it exports tdk_run */
-    /* CUDA only: starting a block costs about as much as running it, so the kernel strides over the
-     * launch, and the grid may be smaller. */
+    /* CUDA only: starting a block costs about as much as running it, so each thread takes
+     * several turns. */
     bool is_brief;
 } tdi_translation;
 

@@ -1,6 +1,7 @@
 #include "launch/dispatch.h"
 
 #include "array/array.h"
+#include "base/portable.h"
 #include "device/capture.h"
 #include "launch/cpu.h"
 #include "launch/fault.h"
@@ -9,11 +10,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A brief kernel's grid fills each multiprocessor four times over, unless a thread would then have
- * more than a few turns. */
 enum {
-    BRIEF_THREADS_PER_UNIT = 8192,
-    BRIEF_TURNS = 8,
+    /* A brief kernel takes turns once its grid would fill each multiprocessor four times over. */
+    THREADS_PER_UNIT = 8192,
+    MAX_TURNS = 8,
+    SHORTEST_ROW = 64, /* down which turns walk, with whole warps side by side */
+    MAX_TURNED_THREADS = 1 << 30,
 };
 
 /* All that running needs, besides the launch's bytes. */
@@ -30,15 +32,30 @@ typedef struct captured_task {
     tdk_launch launch; /* the arguments follow it */
 } captured_task;
 
+/* Gives the number of the grid's threads. Turns walk down the rows, where a stencil finds its
+ * neighbours still in the cache. */
+static int64_t plan_turns(const task *t, tdk_launch *launch, const td_device *device)
+{
+    const int64_t enough =
+        (int64_t)THREADS_PER_UNIT * (tdi_is_gpu(device) ? device->multiprocessors : 1);
+    const int64_t wanted = tdi_ceil_div(launch->threads, enough);
+    const int64_t turns = launch->threads > MAX_TURNED_THREADS ? 1
+                          : wanted < MAX_TURNS                 ? wanted
+                                                               : MAX_TURNS;
+    const int64_t row = launch->extents[t->rank - 1];
+    const bool walks_down = row >= SHORTEST_ROW && row * turns * MAX_TURNS <= launch->threads;
+    const int64_t stride = walks_down && turns > 1 ? row : t->block_size;
+    launch->turns = (unsigned)turns;
+    launch->turn_stride = (unsigned)stride;
+    launch->turn_divider = tdi_divider_for((uint32_t)stride);
+    return tdi_ceil_div(launch->threads, stride * turns) * stride;
+}
+
 static td_status launch_cuda(const task *t, tdk_launch *launch, td_stream *stream)
 {
-    uint32_t blocks = (uint32_t)((launch->threads - 1) / t->block_size + 1);
-    if (t->code->translation.is_brief) {
-        const int units = tdi_is_gpu(stream->device) ? stream->device->multiprocessors : 1;
-        const uint32_t enough = (uint32_t)(units * BRIEF_THREADS_PER_UNIT) / t->block_size;
-        const uint32_t fewest = blocks / BRIEF_TURNS;
-        blocks = blocks < enough ? blocks : fewest > enough ? fewest : enough;
-    }
+    const int64_t threads =
+        t->code->translation.is_brief ? plan_turns(t, launch, stream->device) : launch->threads;
+    const uint32_t blocks = (uint32_t)tdi_ceil_div(threads, t->block_size);
     const tdi_launch_shape shape = {.grid = {blocks, 1, 1}, .block = {t->block_size, 1, 1}};
     void *parameter = launch;
     return tdi_launch(t->code->kernel, stream, &shape, &parameter);

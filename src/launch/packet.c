@@ -21,7 +21,7 @@ static size_t rounded(size_t bytes)
     return (bytes + 7) & ~(size_t)7;
 }
 
-static tdk_divider divider_for(uint32_t extent)
+tdk_divider tdi_divider_for(uint32_t extent)
 {
     const unsigned shift = extent > 1 ? 63U - (unsigned)__builtin_clz(extent - 1) : 31U;
     return (tdk_divider){(unsigned)((((uint64_t)1 << shift) + extent - 1) / extent), shift};
@@ -51,7 +51,7 @@ static td_status describe_threads(tdi_packet *packet)
         overflows |= __builtin_mul_overflow(launch->threads, extent, &launch->threads);
         overflows &= extent > 0;
         if (packet->variant.is_cuda && extent > 0) {
-            launch->dividers[axis] = divider_for((uint32_t)extent);
+            launch->dividers[axis] = tdi_divider_for((uint32_t)extent);
         }
     }
     const int64_t most =

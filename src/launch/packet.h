@@ -24,4 +24,7 @@ td_status tdi_packet_fill(tdi_packet *packet, const tdi_call *call, tdi_directio
 
 void tdi_packet_free(tdi_packet *packet);
 
+/* For an extent from 1 up. */
+tdk_divider tdi_divider_for(uint32_t extent);
+
 #endif

@@ -52,7 +52,8 @@ def test_values_and_gradients(device, seed, tmp_path):
         run_twice(in_python, x, w, t, n, out)
         return np.vstack([x, t, w, out]).ravel()
 
-    for _ in range(10):
+    for attempt in range(12):
+        n = max(n - attempt // 4, 1)  # long loops can be too sensitive for finite differences
         inputs = random.uniform(-1, 1.5, weights.size)
         if (slopes := finite_differences(lambda at: expected(at) @ weights, inputs)) is not None:
             break

@@ -104,11 +104,15 @@ struct tdk_block {
     long long arguments[TDK_ARGUMENT_WORDS];
 };
 
+TDI_INLINE unsigned tdk_divide(unsigned number, tdk_divider divider)
+{
+    return (unsigned long long)number * divider.multiplier >> divider.shift;
+}
+
 TDI_INLINE bool tdk_divide_indices(const tdk_launch *launch, unsigned thread, int *tid)
 {
     for (int k = TDK_RANK - 1; k > 0; k--) {
-        const tdk_divider divider = launch->dividers[k];
-        const unsigned quotient = (unsigned long long)thread * divider.multiplier >> divider.shift;
+        const unsigned quotient = tdk_divide(thread, launch->dividers[k]);
         tid[k] = thread - quotient * launch->extents[k];
         thread = quotient;
     }
@@ -142,10 +146,16 @@ TDI_INLINE char *tdk_step(char *address, int index, int stride)
     const long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x;                     \
     tdk_find_indices(launch, thread, tid);                                                         \
     if (thread < launch->threads)
+#elif TDK_IS_BRIEF
+#define TDK_FOR_EACH_THREAD                                                                        \
+    unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;                                       \
+    const unsigned stride = launch->turn_stride;                                                   \
+    thread += tdk_divide(thread, launch->turn_divider) * stride * (launch->turns - 1);             \
+    const unsigned end = min(thread + launch->turns * stride, (unsigned)launch->threads);          \
+    _Pragma("unroll 1") for (; thread < end && tdk_divide_indices(launch, thread, tid);            \
+                             thread += stride)
 #else
 #define TDK_FOR_EACH_THREAD                                                                        \
-    _Pragma("unroll 1") for (unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;              \
-                             thread < (unsigned)launch->threads &&                                 \
-                             tdk_divide_indices(launch, thread, tid);                              \
-                             thread = TDK_IS_BRIEF ? thread + gridDim.x * blockDim.x : ~0U)
+    const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;                                 \
+    if (thread < (unsigned)launch->threads && tdk_divide_indices(launch, thread, tid))
 #endif
