@@ -71,6 +71,7 @@ def python_type(param: Param) -> str:
         Kind.DTYPE: "DTypeLike",
         Kind.LAYOUT: "str",
         Kind.ARRAY: "float | Sequence[Any] | _Array",
+        Kind.IMAGE: "_Strided | _Ragged",
         Kind.SHAPE: "Sequence[int]",
     }[Kind(param.kind)]
 
@@ -144,6 +145,7 @@ def allowed_values(param: Param) -> str:
         Kind.DTYPE: "a NumPy dtype",
         Kind.LAYOUT: "a `TensorLayout` or a string",
         Kind.ARRAY: "a number, a list or a float32 array",
+        Kind.IMAGE: "an image for each of `src`, or one for all",
         Kind.SHAPE: "one integer for each axis",
     }[Kind(param.kind)]
 

@@ -219,6 +219,12 @@ static bool set_array(tdpy_options *options, const tdi_param *param, PyObject *v
     return keep_array(options, param, array);
 }
 
+static bool set_image(tdpy_options *options, const tdi_param *param, PyObject *value)
+{
+    td_array *array = tdpy_import(value);
+    return array != NULL && keep_array(options, param, array);
+}
+
 static bool is_member_of(PyObject *member, const tdi_enum *enumeration)
 {
     PyObject *name = PyType_GetName(Py_TYPE(member));
@@ -306,6 +312,8 @@ static bool set_given(tdpy_options *options, const tdi_param *param, PyObject *v
         return set_layout(options, param, value);
     case TDI_PARAM_ARRAY:
         return set_array(options, param, value);
+    case TDI_PARAM_IMAGE:
+        return set_image(options, param, value);
     default:
         return set_from_numbers(options, param, value);
     }

@@ -34,6 +34,7 @@ typedef enum tdi_param_type {
     TDI_PARAM_DTYPE,  /* a td_dtype among the operator's own */
     TDI_PARAM_LAYOUT, /* a const char * */
     TDI_PARAM_ARRAY,  /* a const td_array * of float32; in Python, also a number or a list */
+    TDI_PARAM_IMAGE,  /* a const td_array * of images, as src is; see tdi_bind_image */
     TDI_PARAM_SHAPE,  /* in Python the result's whole shape, stored as its int32_t width, height */
 } tdi_param_type;
 

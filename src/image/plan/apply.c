@@ -79,7 +79,9 @@ static td_status lower_images(const tdi_op *op, const char *options, tdi_lowerin
     tdi_call *call = image->call;
     tdi_opts_header header;
     memcpy(&header, options, sizeof header);
-    image->is_per_image = header.count > 0 || td_array_is_ragged(call->src);
+    image->is_per_image = header.count > 0 || td_array_is_ragged(call->src) ||
+                          (tdi_has_ragged_option(op, options) &&
+                           tdi_axis_extent(call->src, call->src_axes.image) > 0);
     const bool may_differ =
         image->is_per_image || (image->dst != NULL && td_array_is_ragged(image->dst));
     image->count = may_differ ? tdi_axis_extent(call->src, call->src_axes.image) : 1;

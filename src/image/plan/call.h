@@ -8,7 +8,7 @@
 
 enum {
     TDI_MAX_STAGES = 4,
-    TDI_MAX_OPERANDS = 2
+    TDI_MAX_OPERANDS = 4
 };
 
 typedef enum tdi_stage_kind {

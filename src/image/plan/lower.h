@@ -60,4 +60,21 @@ td_status tdi_add_bilateral(tdi_lowering *image, tdi_bilateral_args args);
 td_status tdi_bind_operand(tdi_lowering *image, const char *name, const td_array *array,
                            tdi_operand *out, bool *is_positional);
 
+/* An image that a stage reads beside its input. Pixel (x, y) of the one that goes with image `i` of
+ * the batch is tdi_view_at(&view, i, x, y), whether a pass has one job or many. */
+typedef struct tdi_bound_image {
+    tdi_view view; /* aligned to its elements, and on the device of src */
+    tdi_format format;
+} tdi_bound_image;
+
+/* Finds in `array`, the TDI_PARAM_IMAGE `name`, what goes with the image being lowered. It may be
+ * a tensor or a ragged batch, with an image for each of src or one for all. The call computes it if
+ * it is deferred, keeps it alive and orders itself against it. Check its size and format. */
+td_status tdi_bind_image(tdi_lowering *image, const char *name, const td_array *array,
+                         tdi_bound_image *out);
+
+/* The same for an image that must have the size of the one being lowered, and `format`. */
+td_status tdi_bind_matching_image(tdi_lowering *image, const char *name, const td_array *array,
+                                  tdi_format format, tdi_view *out);
+
 #endif

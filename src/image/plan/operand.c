@@ -1,8 +1,29 @@
-/* Broadcasting an array of parameters against the images of a call. */
+/* The arrays that a call reads beside its source: broadcast parameters, and further images. */
 #include "base/text.h"
 #include "image/plan/lower.h"
 
 #include <assert.h>
+#include <inttypes.h>
+
+static td_status add_operand(tdi_call *call, const char *name, const td_array *array)
+{
+    if (array->device != call->src->device) {
+        return tdi_fail(TD_INVALID, "%s is on %s but src is on %s", name, array->device->alias,
+                        call->src->device->alias);
+    }
+    assert(call->operand_count < TDI_MAX_OPERANDS);
+    call->operands[call->operand_count++] = array;
+    return TD_OK;
+}
+
+static td_status check_alignment(const char *name, const tdi_view *view, td_dtype dtype)
+{
+    const int size = td_dtype_size(dtype);
+    return tdi_view_is_aligned(view, (uint64_t)size)
+               ? TD_OK
+               : tdi_fail(TD_INVALID, "the address and strides of %s must be multiples of %d", name,
+                          size);
+}
 
 /* The letters of the operand's axes: its own, or as NumPy would line them up with the source's. A
  * number or a list is always one for each channel. */
@@ -73,16 +94,51 @@ td_status tdi_bind_operand(tdi_lowering *image, const char *name, const td_array
         }
         return TD_OK;
     }
-    if (array->device != call->src->device) {
-        return tdi_fail(TD_INVALID, "%s is on %s but src is on %s", name, array->device->alias,
-                        call->src->device->alias);
-    }
-    if (!tdi_view_is_aligned(&view, sizeof(float))) {
-        return tdi_fail(TD_INVALID, "the address and strides of %s must be multiples of 4", name);
-    }
-    assert(call->operand_count < TDI_MAX_OPERANDS);
-    call->operands[call->operand_count++] = array;
+    TDI_TRY(add_operand(call, name, array));
+    TDI_TRY(check_alignment(name, &view, TD_F32));
     out->view = view;
     *is_positional |= varies;
+    return TD_OK;
+}
+
+td_status tdi_bind_image(tdi_lowering *image, const char *name, const td_array *array,
+                         tdi_bound_image *out)
+{
+    tdi_call *call = image->call;
+    tdi_axes axes = {0};
+    TDI_TRY(tdi_image_axes(name, array, array->layout, &axes));
+    const int64_t count = tdi_axis_extent(array, axes.image);
+    const int64_t wanted = tdi_axis_extent(call->src, call->src_axes.image);
+    if (count != 1 && count != wanted) {
+        return tdi_fail(TD_INVALID,
+                        "%s must hold %" PRId64 " images, as src does, or one; got shape %s", name,
+                        wanted, tdi_tuple_phrase(array->shape, array->ndim).text);
+    }
+    if (image->index == 0) {
+        TDI_TRY(add_operand(call, name, array));
+        TDI_TRY(tdi_array_resolve(array));
+    }
+    out->view = count == 1 || td_array_is_ragged(array)
+                    ? tdi_image_view(array, axes, count == 1 ? 0 : image->index)
+                    : tdi_batch_view(array, axes);
+    out->format = (tdi_format){array->dtype, (int32_t)tdi_axis_extent(array, axes.channel)};
+    return check_alignment(name, &out->view, array->dtype);
+}
+
+td_status tdi_bind_matching_image(tdi_lowering *image, const char *name, const td_array *array,
+                                  tdi_format format, tdi_view *out)
+{
+    tdi_bound_image bound = {0};
+    TDI_TRY(tdi_bind_image(image, name, array, &bound));
+    if (bound.view.width != image->width || bound.view.height != image->height ||
+        bound.format.channels != format.channels || bound.format.dtype != format.dtype) {
+        return tdi_fail(
+            TD_INVALID,
+            "%s must be %dx%d (width x height) with %d channels of %s, got %dx%d with %d of %s",
+            name, image->width, image->height, format.channels, td_dtype_name(format.dtype),
+            bound.view.width, bound.view.height, bound.format.channels,
+            td_dtype_name(bound.format.dtype));
+    }
+    *out = bound.view;
     return TD_OK;
 }

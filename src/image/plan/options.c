@@ -84,7 +84,8 @@ static td_status check_field(const tdi_op *op, const tdi_param *param, const voi
     case TDI_PARAM_DTYPE:
         return tdi_check_dtype(op, param->name, *(const td_dtype *)field);
     case TDI_PARAM_LAYOUT:
-        return *(const char *const *)field != NULL
+    case TDI_PARAM_IMAGE:
+        return *(const void *const *)field != NULL
                    ? TD_OK
                    : tdi_fail(TD_INVALID, "%s is NULL", param->name);
     case TDI_PARAM_ARRAY:
@@ -104,6 +105,7 @@ static size_t field_size(const tdi_param *param)
         return (size_t)param->length * sizeof(double);
     case TDI_PARAM_LAYOUT:
     case TDI_PARAM_ARRAY:
+    case TDI_PARAM_IMAGE:
         return sizeof(void *);
     default:
         return sizeof(int32_t);
@@ -154,6 +156,20 @@ td_status tdi_check_options(const tdi_op *op, const void *options, int64_t image
         }
     }
     return TD_OK;
+}
+
+bool tdi_has_ragged_option(const tdi_op *op, const void *options)
+{
+    for (const tdi_param *param = op->params; param->name != NULL; param++) {
+        if (param->type == TDI_PARAM_IMAGE && has_own_field(param)) {
+            const td_array *array =
+                *(const td_array *const *)((const char *)options + param->offset);
+            if (td_array_is_ragged(array)) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 td_status tdi_size_from_shape(const tdi_op *op, const td_array *src, const int64_t *shape, int ndim,

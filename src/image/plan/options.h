@@ -15,4 +15,7 @@ td_status tdi_check_dtype(const tdi_op *op, const char *name, td_dtype dtype);
 td_status tdi_check_options(const tdi_op *op, const void *options, int64_t image_count,
                             bool has_dst);
 
+/* Whether one of the images among checked options is a ragged batch. */
+bool tdi_has_ragged_option(const tdi_op *op, const void *options);
+
 #endif
