@@ -4,60 +4,85 @@ import ast
 import builtins
 import math
 import re
-from typing import Any
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any
 
-from treadle import _library, _values
+from treadle import _library, _values, types
 from treadle._core import Term
+from treadle._creation import empty, zeros
 from treadle._lang import intrinsics
-from treadle._lang.context import Retyped, is_number, is_value, plain
-from treadle._lang.errors import KernelError
-from treadle._lang.expressions import Expressions, is_composite
+from treadle._lang.context import has_terms, is_composite, is_number, is_value, plain
+from treadle._lang.errors import KernelError, refusal
+from treadle._lang.expressions import Expressions
 from treadle._lang.function import Function, Overload
 from treadle._values import (
     ArrayType,
     Float,
+    Quaternion,
     Struct,
     Transform,
+    Vector,
     as_type,
     float64,
     int32,
+    int64,
     is_generic,
     makers,
+    matches,
     type_name,
+    uint64,
 )
+
+if TYPE_CHECKING:
+    from treadle._lang.translate import Instance
 
 _TYPE_MAKERS = (
     _values.vector_type, _values.matrix_type, _values.quaternion_type, _values.transform_type,
 )  # fmt: skip
 _VALUE_MAKERS = (_values.vector, _values.matrix, _values.quaternion, _values.transformation)
+_ATOMIC_KEYWORDS = ("arr", "i", "j", "k", "l", "compare", "value")
 _CONVERSION = re.compile(r"%[-+ #0-9.]*[hlz]*.", re.DOTALL)
 
 
 def _counterpart(callee: Any) -> Any:
     """Our function for one of Python's own, or of its math module."""
     name = getattr(callee, "__name__", "")
-    if callee is getattr(builtins, name, None) or callee is getattr(math, name, None):
-        name = {"fabs": "abs", "fmod": "mod"}.get(name, name)
-        if name in ("print", "len"):
-            return getattr(intrinsics, name)
-        # Python's round sends halves to even.
-        return getattr(_library, "rint" if name == "round" else name, callee)
-    return callee
+    if not name or all(callee is not getattr(home, name, None) for home in (builtins, math)):
+        return callee
+    if name in ("print", "len"):
+        return getattr(intrinsics, name)
+    # Python's round sends halves to even.
+    ours = getattr(_library, {"fabs": "abs", "fmod": "mod", "round": "rint"}.get(name, name), None)
+    return ours if isinstance(ours, Function) else callee
+
+
+def _runs_now(callee: Any) -> bool:
+    """Whether it makes a type, or answers a question about one."""
+    is_query = getattr(callee, "__module__", None) == types.__name__
+    return is_query or callee in _TYPE_MAKERS or callee is intrinsics.constant
 
 
 class Calls(Expressions):
-    def instance(self, overload: Overload, arguments: dict[str, Any]) -> Any:
-        raise NotImplementedError
+    _callee: ast.expr | None = None  # the expression that was last evaluated in order to be called
+
+    @abstractmethod
+    def instance(self, overload: Overload, arguments: dict[str, Any]) -> "Instance": ...
 
     def call(self, node: ast.Call) -> Any:
-        callee = self.value(node.func)
+        is_called, self._callee = node is self._callee, node.func
+        callee = _counterpart(self.value(node.func))
         if callee is intrinsics.static and len(node.args) == 1:
             return self._static(node.args[0])
-        callee = callee if isinstance(callee, Function | type) else _counterpart(callee)
         if any(keyword.arg is None for keyword in node.keywords):
-            raise TypeError("kernels have no unpacking with **")
+            raise refusal(node.keywords[0])
         if isinstance(callee, Function):
             return self._call_with_places(callee, node)
+        if not callable(callee):
+            raise TypeError(f"{self.describe(callee)} cannot be called")
+        if callee is zeros or callee is empty:
+            raise NotImplementedError(
+                "arrays made in a kernel are not implemented; use vector(length=n, dtype=float)"
+            )
         args = [*map(self.value, node.args)]
         kwargs = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
         if callee is type and len(args) == 1:
@@ -66,24 +91,27 @@ class Calls(Expressions):
             raise TypeError(f"{callee.__name__} can only be what a for loop runs over")
         if isinstance(callee, type):
             return self._construct(as_type(callee), args, kwargs)
-        if callee in _TYPE_MAKERS or callee is intrinsics.constant:
+        # `types.vector` and its kin make both types and values.
+        gives_type = is_called or (bool(args) and isinstance(args[-1], type))
+        if _runs_now(callee) or (gives_type and callee in makers.VALUE_MAKERS):
+            if has_terms((*args, *kwargs.values())):
+                raise TypeError("the arguments of this call must be constants")
             return callee(*args, **kwargs)
         if (maker := makers.VALUE_MAKERS.get(callee, callee)) in _VALUE_MAKERS:
             return self._make(maker, args, kwargs)
-        if kwargs and getattr(callee, "__module__", None) == intrinsics.__name__:
-            raise TypeError(f"{callee.__name__} takes no keywords")
-        return self._intrinsic(callee, args, node)
+        return self._intrinsic(callee, args, kwargs, node)
 
     def _static(self, node: ast.expr) -> Any:
-        local = self.names | self.indices
         used = {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
-        if any(isinstance(local.get(name), Term) for name in used):
-            # Such as the length or the type of a variable.
-            if isinstance(result := self.value(node), Term):
-                raise TypeError("static needs an expression that is known at compile time")
-            return result
-        code = compile(ast.Expression(node), self.definition.filename, "eval")
-        return plain(eval(code, self.globals | self.definition.frozen | local))
+        scopes = (self.globals, self.definition.frozen, self.names, self.indices)
+        visible = {name: scope[name] for scope in scopes for name in used if name in scope}
+        if not has_terms(tuple(visible.values())):
+            code = compile(ast.Expression(node), self.definition.filename, "eval")
+            return plain(eval(code, visible))
+        # The length or the type of a variable is known all the same.
+        if has_terms(result := self.value(node)):
+            raise TypeError("static needs an expression that is known at compile time")
+        return result
 
     def _call_with_places(self, function: Function, node: ast.Call) -> Any:
         """Keeps the place of each argument, in case the function changes it."""
@@ -94,28 +122,25 @@ class Calls(Expressions):
             values.append(self.read(places[-1]))
         keywords = [str(keyword.arg) for keyword in node.keywords]
         count = len(node.args)
-        overload, arguments = function.resolve(
-            values[:count], dict(zip(keywords, values[count:], strict=True)), self.type_of
-        )
-        result, updates = self._call_overload(overload, arguments, node)
+        named = dict(zip(keywords, values[count:], strict=True))
+        try:
+            overload, arguments = function.resolve(values[:count], named, self.type_of)
+        except KernelError as error:  # in its annotations
+            raise self._called_from(error, node) from None
+        result, updates = self.call_overload(overload, arguments, node)
         names = [*[*overload.parameters][:count], *keywords]
         for name, argument, place in zip(names, nodes, places, strict=True):
-            if name not in updates or isinstance(argument, ast.Call):
+            if name not in updates or isinstance(argument, ast.Call | ast.BinOp):
                 continue
             if is_number(place) and isinstance(argument, ast.Name) and argument.id in self.names:
-                raise Retyped(argument.id, self.type_of(updates[name]))
-            self.builder.assign(self.operand(place), updates[name])
+                self.retype(argument.id, self.type_of(updates[name]))
+            else:
+                self.write(place, updates[name], argument)
         return result
 
-    def call_function(
-        self, function: Function, args: list[Any], kwargs: dict[str, Any], node: ast.AST
-    ) -> Any:
-        return self._call_overload(*function.resolve(args, kwargs, self.type_of), node)[0]
-
-    def _call_overload(
+    def call_overload(
         self, overload: Overload, given: dict[str, Any], node: ast.AST
     ) -> tuple[Any, dict[str, Term]]:
-        """The result, and the final values of the parameters that are references."""
         arguments = {
             name: self._argument(overload, name, plain(value)) for name, value in given.items()
         }
@@ -127,11 +152,18 @@ class Calls(Expressions):
         try:
             instance = self.instance(overload, arguments)
         except KernelError as error:
-            if self.is_library:
+            raise self._called_from(error, node) from None
+        except (TypeError, ValueError) as error:
+            if self.is_library or not overload.is_library:
                 raise
-            raise KernelError(f"{error}\ncalled from\n{self.site(node)}") from None
+            called = ast.unparse(node.func) if isinstance(node, ast.Call) else "a product"
+            described = ", ".join(map(self.describe, arguments.values()))
+            raise TypeError(f"{called} cannot take ({described}): {error}") from None
         terms = [value for value in arguments.values() if isinstance(value, Term)]
-        return instance.call(self.builder, terms, self.site(node))  # type: ignore[no-any-return]
+        return instance.call(self.builder, terms, self.site(node))
+
+    def _called_from(self, error: KernelError, node: ast.AST) -> KernelError:
+        return KernelError(f"{error}\ncalled from\n{self.definition.place(node)}")
 
     def _argument(self, overload: Overload, name: str, value: Any) -> Any:
         """A Term, or an object for which the function is specialised."""
@@ -140,8 +172,8 @@ class Calls(Expressions):
             if is_generic(pattern) or (overload.is_library and pattern is int32):
                 return float(value) if pattern is Float else value
             return self.typed(value, pattern)
-        if isinstance(value, tuple) and any(isinstance(part, Term) for part in value):
-            raise TypeError(f"'{name}' cannot be a tuple")
+        if type(value) is tuple and has_terms(value):
+            raise TypeError(f"'{name}' cannot be a tuple; pass its items one by one")
         return self.operand(value) if is_value(value) else value
 
     def _construct(self, type_: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
@@ -152,29 +184,47 @@ class Calls(Expressions):
                 return args[0]
         elif issubclass(type_, Transform):
             names = ["p", "q"]
+        elif issubclass(type_, Quaternion):
+            names = ["x", "y", "z", "w"]
         if unknown := kwargs.keys() - names[len(args) :]:
             raise TypeError(f"{type_name(type_)} does not take the keyword '{min(unknown)}'")
-        if kwargs or (issubclass(type_, Struct) and args):
-            zeros = self.construct(type_)
+        is_position = names == ["p", "q"] and len(args) == 1
+        is_position = is_position and matches(Vector, self.type_of(args[0]))
+        if kwargs or is_position or (issubclass(type_, Struct) and args):
+            # What is left out is zero, except that a transform does not rotate.
+            default = self.construct(type_, *[0] * 6 + [1] if issubclass(type_, Transform) else [])
             rest = names[len(args) :]
-            args = args + [kwargs.get(name, self.builder.member(zeros, name)) for name in rest]
+            args = args + [kwargs.get(name, self.builder.member(default, name)) for name in rest]
         parts = [part for arg in args for part in (arg if isinstance(arg, tuple) else [arg])]
-        return self.construct(type_, *parts)
+        return self.construct(type_, *map(plain, parts))
 
     def _make(self, maker: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """`vector` and its kin: the host's version finds the type, from zeros for the Terms."""
 
         def model(value: Any) -> Any:
+            if type(value) is tuple:
+                return tuple(map(model, value))
             return self.type_of(value)() if isinstance(value, Term) else value
 
         settings = {key: kwargs.pop(key) for key in ("length", "shape", "dtype") if key in kwargs}
         for key, setting in settings.items():
-            if any(isinstance(x, Term) for x in (setting if type(setting) is tuple else [setting])):
+            if has_terms(setting):
                 raise TypeError(f"{key} must be a constant")
         example = maker(*map(model, args), **{k: model(x) for k, x in kwargs.items()}, **settings)
         return self._construct(_values.type_of(example), args, kwargs)
 
-    def _intrinsic(self, callee: Any, args: list[Any], node: ast.Call) -> Any:
+    def _intrinsic(
+        self, callee: Any, args: list[Any], kwargs: dict[str, Any], node: ast.Call
+    ) -> Any:
+        name = getattr(callee, "__name__", type(callee).__name__)
+        if getattr(callee, "__module__", None) != intrinsics.__name__:
+            raise TypeError(
+                f"a kernel cannot call {name}; it can call builtins and functions marked @func"
+            )
+        if callee in intrinsics.ATOMICS:
+            args = args + [kwargs.pop(key) for key in _ATOMIC_KEYWORDS if key in kwargs]
+        if kwargs:
+            raise TypeError(f"{name} does not take the keyword '{min(kwargs)}'")
         if callee is intrinsics.tid and not args:
             return self.thread_indices(1)[0]
         if callee is intrinsics.len and len(args) == 1:
@@ -186,14 +236,19 @@ class Calls(Expressions):
             return self._print(text + "\n", args)
         if callee is intrinsics.printf and args and isinstance(args[0], str):
             return self._print(args[0], args[1:])
-        if callee in intrinsics.ATOMICS and args and isinstance(self.type_of(args[0]), ArrayType):
-            count = self.type_of(args[0]).ndim + 1
-            element = self.index(args[0], args[1:count], node)
-            return self.atomic(callee.__name__, element, args[count:], node)
-        name = getattr(callee, "__name__", type(callee).__name__)
-        if getattr(callee, "__module__", None) == intrinsics.__name__:
-            raise TypeError(f"{name} cannot be called with these arguments")
-        raise TypeError(f"a kernel cannot call {name}. Only builtins and functions marked @func")
+        if callee in intrinsics.ATOMICS:
+            return self._atomic_call(name, args, node)
+        raise TypeError(f"{name} cannot be called with ({', '.join(map(self.describe, args))})")
+
+    def _atomic_call(self, name: str, args: list[Any], node: ast.Call) -> Term:
+        values = ["compare", "value"] if name == "atomic_cas" else ["value"]
+        array = self.type_of(self.operand(args[0])) if args else None
+        count = array.ndim if isinstance(array, ArrayType) else 1
+        if not isinstance(array, ArrayType) or len(args) != 1 + count + len(values):
+            wanted = ", ".join(["array", *"ijkl"[:count], *values])
+            raise TypeError(f"{name} takes ({wanted}), got ({', '.join(map(self.describe, args))})")
+        element = self.index(args[0], args[1 : 1 + count], node)
+        return self.atomic(name, element, args[1 + count :], node)
 
     def thread_indices(self, count: int) -> tuple[Term, ...]:
         if not self.is_kernel:
@@ -209,9 +264,9 @@ class Calls(Expressions):
         return len(value) if type_ is None else type_._shape_[0]
 
     def atomic(self, name: str, element: Term, values: list[Any], node: ast.AST) -> Term:
-        if name == "atomic_sub" and len(values) == 1 and element.is_element:
-            name = "atomic_add"
-            values = [self.apply("sub", self.construct(self.type_of(element)), values[0])]
+        if name == "atomic_sub":
+            name, type_ = "atomic_add", self.type_of(element)
+            values = [self.apply("sub", self.construct(type_), self.typed(values[0], type_))]
         return self.builder.atomic(name, [element, *map(self.operand, values)], self.site(node))
 
     def _print(self, text: str, args: list[Any]) -> None:
@@ -222,8 +277,14 @@ class Calls(Expressions):
             if conversion[0] == "%%" or (value := next(pending, None)) is None:
                 return conversion[0]
             if isinstance(value, str):
+                if not conversion[0].endswith("s"):
+                    raise TypeError(f"printf: {conversion[0]} cannot print a string; use %s")
                 return (conversion[0] % value).replace("%", "%%")
-            values.append(self.construct(float64, value) if type(value) is float else value)
+            if type(value) is float:
+                value = self.typed(value, float64)
+            elif type(value) is int and value.bit_length() > 31:
+                value = self.typed(value, int64 if value < 0 else uint64)
+            values.append(value)
             return conversion[0]
 
         text = _CONVERSION.sub(fill, text)

@@ -2,6 +2,9 @@
 
 An expression gives a Term, which the kernel computes, or any other object, which is known now:
 a literal, a constant, a type, a function, a string or a tuple.
+
+The translator is one object, whose methods are divided by job among a chain of classes:
+Context, Parts, Expressions, Calls, Statements and Body.
 """
 
 import ast
@@ -20,9 +23,6 @@ from treadle._lang.errors import KernelError
 from treadle._lang.handles import Handles
 from treadle._values import Composite, ScalarType, Struct, bool_, is_literal, type_name, type_of
 
-# What a mistake in a program raises before it is given its line.
-MISTAKES = (TypeError, ValueError, ArithmeticError, LookupError, AttributeError, NameError)
-
 
 @dataclass
 class Unit:
@@ -33,13 +33,7 @@ class Unit:
     handles: Handles = field(default_factory=Handles)
     instances: dict[Any, Any] = field(default_factory=dict)
     open_calls: list[Definition] = field(default_factory=list)
-
-
-class Retyped(Exception):
-    """A name that was given a literal needs a variable of this type, so translation starts again."""
-
-    def __init__(self, name: str, type_: Any) -> None:
-        self.name, self.type = name, type_
+    translations: int = 0  # of the user's functions
 
 
 def is_number(value: Any) -> bool:
@@ -54,6 +48,19 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.generic) and (is_literal(value) or isinstance(value, np.bool_)):
         return value.item()
     return value
+
+
+def is_array(value: Any) -> bool:
+    """Whether it is an array that Python holds."""
+    return hasattr(type(value), "_annotation_") or isinstance(value, np.ndarray)
+
+
+def is_composite(type_: Any) -> bool:
+    return isinstance(type_, type) and issubclass(type_, Composite)
+
+
+def has_terms(value: Any) -> bool:
+    return any(map(has_terms, value)) if type(value) is tuple else isinstance(value, Term)
 
 
 def is_value(value: Any) -> bool:
@@ -85,6 +92,7 @@ class Context:
         self.builder = _core.Builder()
         self.globals = definition.scope()
         self.assignments = count_assignments(definition.tree)
+        # The types of variables that begin as literals. If one changes, what was built is dropped.
         self.hints = hints
         self.names: dict[str, Any] = {}  # a variable, or an object that is known now
         self.first_literals: dict[str, Any] = {}  # of variables that began as one
@@ -98,9 +106,9 @@ class Context:
 
     def locate(self, error: Exception, node: ast.AST) -> Exception:
         """The error with its line. One in the library gets that of the user's call."""
-        if self.is_library or isinstance(error, KernelError):
+        if self.is_library or isinstance(error, KernelError | RecursionError):
             return error
-        return KernelError(f"{error}\n{self.definition.place(node)}")
+        return self.definition.error(error, node)
 
     def type_of(self, value: Any) -> Any:
         """None for an object that is no value."""
@@ -108,24 +116,29 @@ class Context:
             return self.unit.handles.class_of(value.type)
         return type_of(value) if is_value(value) else None
 
+    def describe(self, value: Any) -> str:
+        if value is None or is_number(value):
+            return repr(value)
+        return type_name(self.type_of(value)) if is_value(value) else f"a {type(value).__name__}"
+
     def operand(self, value: Any) -> Term | int | float:
         """The value as the builder takes it."""
-        if isinstance(value, Term) or is_number(value):
-            return value  # type: ignore[no-any-return]
+        if isinstance(value, Term) or type(value) is int or type(value) is float:
+            return value
         if isinstance(value, bool):
             return self.builder.constant(self.unit.handles.of(bool_), bytes([value]))
-        if hasattr(type(value), "_annotation_") or getattr(value, "_holds_arrays_", False):
+        if is_array(value) or getattr(value, "_holds_arrays_", False):
             raise TypeError("a kernel cannot use an array from outside; pass it as an argument")
+        if value is None:
+            raise TypeError("a value is needed, got None. Does a function lack a return?")
         if not is_value(value):
-            given = "nothing" if value is None else f"a {type(value).__name__}"
-            raise TypeError(f"a value of the kernel language is needed, got {given}")
+            hint = f"; to call {value.__name__}, add ()" if hasattr(value, "__name__") else ""
+            raise TypeError(
+                f"a number, vector, matrix, struct or array is needed, got {self.describe(value)}"
+                + (hint if callable(value) else "")
+            )
         data = value._pack_() if isinstance(value, Struct) else np.asarray(value).tobytes()
         return self.builder.constant(self.unit.handles.of(type_of(value)), bytes(data))
-
-    def read(self, value: Any) -> Any:
-        if isinstance(value, Term):
-            return self.builder.read(value)
-        return tuple(map(self.read, value)) if type(value) is tuple else value
 
     def construct(self, type_: Any, *parts: Any) -> Term:
         return self.builder.construct(self.unit.handles.of(type_), [*map(self.operand, parts)])
@@ -151,54 +164,78 @@ class Context:
 
     def bind(self, name: str, value: Any) -> None:
         """`name = value`."""
-        known = self.names.get(name)
-        if isinstance(known, Term):
+        known = self.names.get(name, value)
+        if name in self.names and isinstance(known, Term):
             self._assign(name, known, value)
-        elif type(value) is tuple and any(isinstance(part, Term) for part in value):
+        elif self._needs_variables(name, value):
+            if self.depth > 0 and (type(known) is not tuple or len(known) != len(value)):
+                raise TypeError(f"'{name}' cannot become a tuple of {len(value)} at run time")
             for index, part in enumerate(value):
-                self.bind(f"{name}[{index}]", part)
+                self.bind(f"{name}[{index}]", plain(part))
             self.names[name] = tuple(self.names[f"{name}[{i}]"] for i in range(len(value)))
         elif self._stays_known(name, value):
             self.names[name] = value
-        elif is_value(value) or value is None or hasattr(type(value), "_annotation_"):
-            operand = self.operand(value)
-            if is_number(value):
-                self.first_literals[name] = value
-            type_ = self.hints.get(name) or self.type_of(value)
-            self.names[name] = self.builder.variable(self.unit.handles.of(type_))
-            self._assign(name, self.names[name], operand)
-        elif self.depth > 0 and self.names.get(name, value) != value:
-            raise TypeError(f"'{name}' is no value, so it cannot be chosen at run time")
+        elif self.depth > 0 and not is_value(known) and known != value:
+            raise TypeError(
+                f"'{name}' is {self.describe(known)}, which cannot be chosen at run time"
+            )
+        elif is_value(value) or value is None or is_array(value):
+            self._declare(name, value)
         else:
             self.names[name] = value
 
-    def _stays_known(self, name: str, value: Any) -> bool:
-        return (
-            isinstance(value, int | float)
-            and not isinstance(value, np.generic)
-            and self.assignments[name] == 1
-            and name not in self.hints
-            and self.unrolled_at in (None, self.depth)
+    def _needs_variables(self, name: str, value: Any) -> bool:
+        """Whether it is a tuple whose items are computed, or may be changed."""
+        return type(value) is tuple and (
+            has_terms(value) or (not self._is_set_once(name) and all(map(is_value, value)))
         )
+
+    def _is_set_once(self, name: str) -> bool:
+        return self.assignments[name] == 1 and self.unrolled_at in (None, self.depth)
+
+    def _declare(self, name: str, value: Any) -> None:
+        operand = self.operand(value)
+        if is_number(value):
+            self.first_literals[name] = value
+        type_ = self.hints.get(name) or self.type_of(value)
+        self.names[name] = self.builder.variable(self.unit.handles.of(type_))
+        self._assign(name, self.names[name], operand)
+
+    def _stays_known(self, name: str, value: Any) -> bool:
+        is_literal = is_number(value) or isinstance(value, bool)
+        return is_literal and name not in self.hints and self._is_set_once(name)
 
     def _assign(self, name: str, variable: Term, value: Any) -> None:
         operand = self.operand(value)
         try:
             self.builder.assign(variable, operand)
-        except TypeError as error:
-            self.retype(name, value)
-            given = repr(value) if is_number(value) else type_name(self.type_of(value))
-            kept = type_name(self.type_of(variable))
-            subject = "the result" if name[0].isdigit() else f"'{name}'"
-            raise TypeError(f"{subject} is {kept}, and cannot become {given}") from error
+        except TypeError:
+            if self.adopts(name, value):
+                return
+            kept, given = self.describe(variable), self.describe(value)
+            if name[0].isdigit():
+                raise TypeError(f"an earlier return gives {kept}, and this one {given}") from None
+            raise TypeError(
+                f"'{name}' is {kept}, and cannot become {given}. A variable keeps its type: "
+                "cast the value, or use another name"
+            ) from None
 
-    def retype(self, name: str, value: Any) -> None:
+    def adopts(self, name: str, value: Any) -> bool:
         """Lets a variable that began as a literal take the type of a later value, if it can."""
         type_, now = self.type_of(value), self.type_of(self.names[name])
         if name not in self.first_literals or not isinstance(type_, ScalarType) or type_ is now:
-            return
+            return False
         is_whole = type(self.first_literals[name]) is int
         # After the first time it only widens, so that this ends.
-        widens = name not in self.hints or (type_.kind == "f" and type_._code_ > now._code_)
-        if widens and (type_.kind == "f" or (is_whole and type_.kind != "b")):
-            raise Retyped(name, type_)
+        widens = name not in self.hints or (
+            type_.kind == "f" and (now.kind != "f" or type_.itemsize > now.itemsize)
+        )
+        if not widens or not (type_.kind == "f" or (is_whole and type_.kind != "b")):
+            return False
+        self.retype(name, type_)
+        return True
+
+    def retype(self, name: str, type_: Any) -> None:
+        """Translation goes on only to find more such names, and then starts again."""
+        self.hints[name] = type_
+        self.names[name] = self.builder.variable(self.unit.handles.of(type_))

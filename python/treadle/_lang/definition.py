@@ -5,8 +5,11 @@ import builtins
 import functools
 import inspect
 import linecache
+import unicodedata
 from collections.abc import Callable
 from typing import Any
+
+from treadle._lang.errors import KernelError
 
 
 class Definition:
@@ -52,25 +55,38 @@ class Definition:
     @functools.cached_property
     def signature(self) -> inspect.Signature:
         """The parameters, with their annotations evaluated."""
-        return inspect.signature(self.function, locals=self._enclosing, eval_str=True)
+        try:
+            return inspect.signature(self.function, locals=self._enclosing, eval_str=True)
+        except Exception as error:
+            raise self.error(f"an annotation cannot be read: {error}", self.tree) from None
 
     @functools.cached_property
     def tree(self) -> ast.FunctionDef:
         """The syntax tree, whose positions are those of the file."""
         first = self.function.__code__.co_firstlineno
         if first > len(self.lines):
-            raise RuntimeError(
+            raise KernelError(
                 f"the source of {self.name} cannot be read from {self.filename}. Define kernels in "
                 "a file or a notebook"
+            )
+        if self.function.__code__.co_name == "<lambda>":
+            raise KernelError(
+                f'a lambda cannot be compiled; use `def`\n  File "{self.filename}", line {first}'
             )
         text = "".join(inspect.getblock(self.lines[first - 1 :]))
         # An indented definition is parsed inside a block, which keeps its columns and its strings.
         is_indented = text[:1].isspace()
         top = ast.parse("if 1:\n" + text if is_indented else text, self.filename).body[0]
         node = top.body[0] if isinstance(top, ast.If) else top
+        ast.increment_lineno(node, first - 1 - is_indented)
         if not isinstance(node, ast.FunctionDef):
-            raise TypeError(f"{self.name} must be defined with a plain `def`")
-        return ast.increment_lineno(node, first - 1 - is_indented)
+            raise self.error(f"{self.name} must be defined with a plain `def`", node)
+        return node
+
+    def error(self, cause: Exception | str, node: ast.AST) -> KernelError:
+        if isinstance(cause, KeyError) or not str(cause):
+            cause = repr(cause)
+        return KernelError(f"{cause}\n{self.place(node)}")
 
     def place(self, node: ast.AST) -> str:
         """The file, the line, its text and a caret under `node`, as a traceback shows them."""
@@ -78,17 +94,29 @@ class Definition:
         line = self.lines[node.lineno - 1].rstrip().encode()
         end = node.end_col_offset if node.end_lineno == node.lineno else None
         before, marked = line[: node.col_offset].decode(), line[node.col_offset : end].decode()
+        text = line.decode().lstrip().replace("\t", " ")
         return (
             f'  File "{self.filename}", line {node.lineno}, in {self.name}\n'
-            f"    {line.decode().lstrip()}\n"
-            f"    {' ' * len(before.lstrip())}{'^' * max(len(marked), 1)}"
+            f"    {text}\n"
+            f"    {' ' * _width(before.lstrip())}{'^' * max(_width(marked), 1)}"
         )
 
 
+def _width(text: str) -> int:
+    """The columns that it takes in a terminal."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
 def _locals_around(function: Callable[..., Any]) -> dict[str, Any]:
-    frame = inspect.currentframe()
+    """The locals of the running calls and class bodies whose code holds the function's."""
+    found: dict[str, Any] = {}
+    code, frame = function.__code__, inspect.currentframe()
     while frame is not None:
-        if any(constant is function.__code__ for constant in frame.f_code.co_consts):
-            return {} if frame.f_locals is frame.f_globals else dict(frame.f_locals)
+        if any(constant is code for constant in frame.f_code.co_consts):
+            if frame.f_locals is frame.f_globals:
+                break
+            found, code = dict(frame.f_locals) | found, frame.f_code
         frame = frame.f_back
-    return {}
+    return found

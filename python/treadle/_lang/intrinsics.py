@@ -1,6 +1,7 @@
 """The functions that the front end handles itself."""
 
 import builtins
+import re
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
@@ -89,8 +90,18 @@ class _Adjoints:
 adjoint = _Adjoints()
 
 
+_NOT_IMPLEMENTED = {
+    r"tile|tile_\w+|untile|launch_tiled": "tiles are not implemented",
+    r"Volume|volume_\w+": "volumes are not implemented",
+    r"capture_if|capture_while": "conditions in graphs are not implemented",
+    r"func_native": "native functions are not implemented; treadle.cuda runs CUDA C",
+    r"grad": "derivatives inside a kernel are not implemented; use a Tape",
+    r"indexedarray([1-4]d)?": "indexed arrays are not implemented; pass the indices as an array",
+    r"map": "map is not implemented; write a kernel",
+}
+
+
 def explain_missing(name: str) -> str:
     """What to add when a program asks for a name that the package lacks."""
-    if name.startswith(("tile", "untile", "launch_tiled")):
-        return ": tiles are not implemented"
-    return ": volumes are not implemented" if name.startswith(("Volume", "volume_")) else ""
+    reasons = (text for names, text in _NOT_IMPLEMENTED.items() if re.fullmatch(names, name))
+    return next((f": {reason}" for reason in reasons), "")

@@ -1,6 +1,7 @@
 """Statements. Each method that translates some gives whether they always end in a jump."""
 
 import ast
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,15 +9,17 @@ from typing import Any
 from treadle._core import Term
 from treadle._lang import intrinsics
 from treadle._lang.calls import Calls
-from treadle._lang.context import MISTAKES, count_assignments
-from treadle._lang.expressions import Slice
-from treadle._values import as_type, int32, type_name
+from treadle._lang.context import count_assignments, plain
+from treadle._lang.errors import refusal
+from treadle._values import as_type, int32
 
 BREAK, CONTINUE, RETURN = range(3)  # as tdi_jump
 
 LIBRARY_MAX_UNROLL = 64
 # Nested loops stop unrolling once they would make this many copies of their body.
 MAX_COPIES = 256
+# The most copies that `static` can ask for.
+MAX_STATIC_COPIES = 1 << 16
 
 _ATOMIC_UPDATES = {
     ast.Add: "atomic_add", ast.Sub: "atomic_sub", ast.BitAnd: "atomic_and", ast.BitOr: "atomic_or",
@@ -42,15 +45,16 @@ def _mentions_static(node: ast.AST) -> bool:
 class Statements(Calls):
     copies = 1  # of the code that is being translated, by the unrolled loops around it
 
+    @abstractmethod
     def give(self, value: Any) -> None:
-        raise NotImplementedError
+        """`return value`."""
 
     def block(self, statements: list[ast.stmt]) -> bool:
         for node in statements:
             try:
                 if self._statement(node):
                     return True
-            except MISTAKES as error:
+            except Exception as error:
                 raise self.locate(error, node) from None
         return False
 
@@ -67,7 +71,7 @@ class Statements(Calls):
             case ast.If():
                 return self._branch(node)
             case ast.For() | ast.While() if node.orelse:
-                raise TypeError("a loop in a kernel cannot have an else")
+                raise TypeError("a loop in a kernel cannot have an else; set a flag and test it")
             case ast.For():
                 return self._for(node)
             case ast.While():
@@ -83,12 +87,10 @@ class Statements(Calls):
                     self.builder.check(self.operand(self.truth(self.value(test))), self.site(node))
             case ast.Raise(ast.Call(_, [ast.Constant(message)])) if self.is_library:
                 raise TypeError(f"{message}")
-            case ast.Raise() | ast.Try():
-                raise TypeError("kernels have no exceptions")
-            case ast.Pass():
+            case ast.Pass() | ast.AnnAssign():
                 pass
             case _:
-                raise TypeError("kernels have no such statement")
+                raise refusal(node)
         return False
 
     def _assigned_value(self, target: ast.expr, node: ast.expr) -> Any:
@@ -103,49 +105,39 @@ class Statements(Calls):
     def _assignment(self, targets: list[ast.expr], evaluate: Callable[[], Any]) -> None:
         try:
             value = evaluate()
-        except MISTAKES:
-            if isinstance(targets[0], ast.Name):
-                self._try_as_literal(targets[0].id, evaluate)
+        except TypeError:
+            if isinstance(targets[0], ast.Name) and self._retypes(targets[0].id, evaluate):
+                return
             raise
         for target in targets:
             self._store(target, value)
 
-    def _try_as_literal(self, name: str, evaluate: Callable[[], Any]) -> None:
+    def _retypes(self, name: str, evaluate: Callable[[], Any]) -> bool:
         """`s = 0.0` may have been meant for the type that `s = s + x` then has."""
         if name not in self.first_literals:
-            return
+            return False
         variable, self.names[name] = self.names[name], self.first_literals[name]
         try:
             value = evaluate()
-        except MISTAKES:
-            return
+        except TypeError:
+            return False
         finally:
             self.names[name] = variable
-        self.retype(name, value)
+        return self.adopts(name, value)
 
     def _store(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Name):
             self.bind(target.id, value)
-        elif isinstance(target, ast.Tuple):
+        elif isinstance(target, ast.Tuple | ast.List):
+            if any(isinstance(part, ast.Starred) for part in target.elts):
+                raise refusal(ast.Starred(target))
             if not isinstance(value, tuple) or len(value) != len(target.elts):
-                count = len(value) if isinstance(value, tuple) else 1
-                raise TypeError(f"{len(target.elts)} values are needed to unpack, got {count}")
+                given = len(value) if isinstance(value, tuple) else f"one {self.describe(value)}"
+                raise TypeError(f"{len(target.elts)} values are needed to unpack, got {given}")
             for part, item in zip(target.elts, value, strict=True):
-                self._store(part, item)
+                self._store(part, plain(item))
         else:
-            self._write(self.place(target), value, target)
-
-    def _write(self, place: Any, value: Any, node: ast.AST) -> None:
-        if isinstance(place, Term):
-            self.builder.assign(place, self.operand(value))
-        elif not isinstance(place, Slice):
-            raise TypeError("a kernel can assign only to its own variables and to its arrays")
-        elif self.type_of(value) is not place.type:
-            raise TypeError(f"the assigned value must be {type_name(place.type)}")
-        else:
-            parts = self.index(self._term(value), [slice(None)], node).places
-            for target, part in zip(place.places, parts, strict=True):
-                self.builder.assign(target, part)
+            self.write(self.place(target), value, target)
 
     def _update(self, node: ast.AugAssign) -> None:
         op, target = type(node.op), node.target
@@ -158,9 +150,7 @@ class Statements(Calls):
         if isinstance(place, Term) and place.is_element and op in _ATOMIC_UPDATES:
             self.atomic(_ATOMIC_UPDATES[op], place, [self.value(node.value)], node)
         else:
-            self._write(
-                place, self.binary(op, self.read(place), self.value(node.value), node), node
-            )
+            self.write(place, self.binary(op, self.read(place), self.value(node.value), node), node)
 
     @contextmanager
     def _nested(self) -> Iterator[None]:
@@ -201,12 +191,18 @@ class Statements(Calls):
                 if type(bounds[2]) is int and bounds[2] == 0:
                     raise ValueError("the step of a range cannot be zero")
                 return bounds, False
-        raise TypeError("a for loop runs over range(...) or reversed(range(...))")
+        raise self.locate(
+            TypeError(
+                "a for loop runs over range(...) or reversed(range(...)); "
+                "for the items of `a`, write `for i in range(len(a))`"
+            ),
+            node,
+        )
 
     def _for(self, node: ast.For) -> bool:
+        bounds, is_reversed = self._range(node.iter)
         if not isinstance(node.target, ast.Name):
             raise TypeError("a for loop sets one name")
-        bounds, is_reversed = self._range(node.iter)
         if all(type(bound) is int for bound in bounds) and self._unrolls(node, range(*bounds)):
             return self._unroll(node.target.id, range(*bounds)[:: -1 if is_reversed else 1], node)
         index = self.builder.begin_range([*map(self.operand, bounds)], is_reversed, self.site(node))
@@ -229,6 +225,11 @@ class Statements(Calls):
         outer = self.unrolled_at, self.copies
         self.unrolled_at = self.depth if self.unrolled_at is None else self.unrolled_at
         self.copies *= len(indices)
+        if self.copies > MAX_STATIC_COPIES:
+            raise ValueError(
+                f"unrolling would make more than {MAX_STATIC_COPIES} copies of this loop's body; "
+                "take static out of its range"
+            )
         is_changed = any(count_assignments(statement)[name] for statement in node.body)
         jumps = False
         for index in indices:

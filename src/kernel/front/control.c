@@ -31,7 +31,8 @@ static void guard_the_rest(tdi_builder *builder)
 static td_status push_block(tdi_builder *builder, tdi_block block)
 {
     if (builder->depth + 1 == TDI_MAX_NESTING) {
-        return tdi_fail(TD_INVALID, "loops and branches nest more than %d deep", TDI_MAX_NESTING);
+        return tdi_fail(TD_INVALID, "loops and branches nest more than %d deep, counting each elif",
+                        TDI_MAX_NESTING);
     }
     builder->blocks[++builder->depth] = block;
     return TD_OK;
@@ -134,7 +135,7 @@ td_status tdi_build_range(tdi_builder *builder, tdi_terms bounds, bool is_revers
     for (int i = 0; i < 3; i++) {
         const tdi_type *given = bounds.items[i]->type;
         if (given->kind != TDI_KIND_SCALAR || !tdi_is_integer(given->scalar)) {
-            return tdi_fail(TD_WRONG_TYPE, "range takes integers, got %s",
+            return tdi_fail(TD_WRONG_TYPE, "range takes integers, got %s. Cast it with int(...)",
                             tdi_term_phrase(bounds.items[i]).text);
         }
         type = tdi_is_literal(bounds.items[i]) ? type : given;

@@ -1,4 +1,4 @@
-/* The typing of operators, primitives, casts and constructors. */
+/* The typing of operators and primitives. */
 #include "kernel/front/terms.h"
 
 #include <math.h>
@@ -130,15 +130,56 @@ static tdi_scalar common_scalar(const tdi_term *a, const tdi_term *b)
         const bool both = tdi_is_float(x) && tdi_is_float(y);
         return both && x != TD_F64 && y != TD_F64 ? TD_F32 : TD_F64;
     }
-    return x == TD_U64 || y == TD_U64 ? TD_F64 : TD_I64;
+    const bool is_huge = a->integer > INT64_MAX || b->integer > INT64_MAX;
+    return x == TD_U64 || y == TD_U64 || is_huge ? TD_F64 : TD_I64;
 }
 
-static td_status operand_leaves(tdi_builder *builder, tdi_term *term, tdi_scalar scalar,
-                                tdi_id *room, const tdi_id **out)
+/* The operation as programs write it. */
+static const char *spelling(const char *name)
 {
-    *out = room;
-    return term->type->kind == TDI_KIND_SCALAR ? tdi_convert(builder, term, scalar, room)
-                                               : tdi_leaves_of(builder, term, out);
+    static const char *const symbols[][2] = {
+        {"add", "+"}, {"sub", "-"}, {"mul", "*"},  {"div", "/"},  {"floordiv", "//"},
+        {"mod", "%"}, {"neg", "-"}, {"pow", "**"}, {"shl", "<<"}, {"shr", ">>"},
+        {"and", "&"}, {"or", "|"},  {"xor", "^"},  {"not", "~"},  {"eq", "=="},
+        {"ne", "!="}, {"lt", "<"},  {"le", "<="},  {"gt", ">"},   {"ge", ">="},
+    };
+    for (size_t i = 0; i < TDI_COUNT_OF(symbols); i++) {
+        if (strcmp(symbols[i][0], name) == 0) {
+            return symbols[i][1];
+        }
+    }
+    return name;
+}
+
+/* What to do about operands that do not suit an operation whose result would have `type`. */
+static const char *advice(int traits, const tdi_term *a, const tdi_term *b, const tdi_type *type)
+{
+    if (a->type->kind == TDI_KIND_ARRAY || b->type->kind == TDI_KIND_ARRAY) {
+        return ". Take one element of an array, as in a[i]";
+    }
+    if (a->type->scalar == TDI_NOTHING || b->type->scalar == TDI_NOTHING) {
+        return ". Take one field of a struct";
+    }
+    if ((traits & TDI_TEST) != 0) {
+        return ". Compare components or lengths";
+    }
+    if ((traits & (tdi_is_float(type->scalar) ? TDI_FLOATS : TDI_INTEGERS)) == 0) {
+        return (traits & TDI_FLOATS) != 0 ? ". It needs floats: cast, as in float(i)"
+                                          : ". It needs integers: cast, as in int(x)";
+    }
+    const tdi_term *literal = tdi_is_literal(a) ? a : b;
+    if (literal->form == TDI_FORM_INTEGER && tdi_is_integer(type->scalar) &&
+        !tdi_literal_fits(literal, type->scalar)) {
+        return ". The integer does not fit that type: cast one of them";
+    }
+    const bool agree = tdi_is_literal(literal) ? tdi_literal_fits(literal, type->scalar)
+                                               : a->type->scalar == b->type->scalar;
+    if (!agree || type->scalar == TD_BOOL) {
+        return ". Types never convert by themselves: cast, as in float(i)";
+    }
+    return a->type->rank == 0 || b->type->rank == 0
+               ? ". Give the scalar the same shape, as in vec3(s)"
+               : ". They must have one shape";
 }
 
 static td_status check_operands(const operation *how, const tdi_term *a, const tdi_term *b,
@@ -166,14 +207,13 @@ static td_status check_operands(const operation *how, const tdi_term *a, const t
     if (is_valid) {
         return TD_OK;
     }
+    const char *hint = advice(traits, a, b, type);
     if (how->operands == 1) {
-        return tdi_fail(TD_WRONG_TYPE, "%s cannot take %s", how->name, tdi_term_phrase(a).text);
+        return tdi_fail(TD_WRONG_TYPE, "`%s` cannot take %s%s", spelling(how->name),
+                        tdi_term_phrase(a).text, hint);
     }
-    const bool needs_cast = (traits & family) != 0 && a->type->scalar != b->type->scalar;
-    return tdi_fail(TD_WRONG_TYPE, "%s cannot take %s and %s%s", how->name, tdi_term_phrase(a).text,
-                    tdi_term_phrase(b).text,
-                    needs_cast ? ". Types never convert by themselves: cast one, as in float(i)"
-                               : "");
+    return tdi_fail(TD_WRONG_TYPE, "`%s` cannot take %s and %s%s", spelling(how->name),
+                    tdi_term_phrase(a).text, tdi_term_phrase(b).text, hint);
 }
 
 static td_status apply(tdi_builder *builder, const operation *how, tdi_term *a, tdi_term *b,
@@ -187,9 +227,9 @@ static td_status apply(tdi_builder *builder, const operation *how, tdi_term *a, 
     const tdi_id *left = NULL;
     const tdi_id *right = NULL;
     tdi_id *leaves = NULL;
-    TDI_TRY(operand_leaves(builder, a, scalar, &room[0], &left));
+    TDI_TRY(tdi_operand_leaves(builder, a, scalar, &room[0], &left));
     if (how->operands == 2) {
-        TDI_TRY(operand_leaves(builder, b, scalar, &room[1], &right));
+        TDI_TRY(tdi_operand_leaves(builder, b, scalar, &room[1], &right));
     }
     TDI_TRY(tdi_new_value(builder, type, &leaves, out));
     for (int i = 0; i < type->leaf_count; i++) {
@@ -237,86 +277,4 @@ td_status tdi_build_apply(tdi_builder *builder, const char *name, tdi_terms oper
     }
     TDI_TRY(tdi_intern_site(site, &how.site));
     return apply(builder, &how, operands.items[0], operands.items[operands.count - 1], out);
-}
-
-/* An array counts as true unless it is None. */
-static td_status test_array(tdi_builder *builder, tdi_term *array, tdi_term **out)
-{
-    tdi_code *code = &builder->code;
-    const tdi_id *leaves = NULL;
-    TDI_TRY(tdi_leaves_of(builder, array, &leaves));
-    const tdi_id is_empty = tdi_with(code, TDI_OP_EQ, leaves[TDI_LEAF_EXTENT], 0);
-    return tdi_scalar_value(builder, tdi_unary(code, TDI_OP_NOT, is_empty), out);
-}
-
-static td_status fill_struct(tdi_builder *builder, const tdi_type *type, tdi_terms parts,
-                             tdi_id *leaves)
-{
-    if (parts.count != type->field_count) {
-        return tdi_fail(TD_WRONG_TYPE, "%s takes no arguments or its %d fields, got %d", type->name,
-                        type->field_count, parts.count);
-    }
-    for (int i = 0; i < parts.count; i++) {
-        const tdi_field *field = &type->fields[i];
-        const tdi_id *given = NULL;
-        TDI_TRY(tdi_leaves_as(builder, parts.items[i], field->type, field->name, &given));
-        memcpy(leaves + field->first_leaf, given, (size_t)field->type->leaf_count * sizeof *given);
-    }
-    return TD_OK;
-}
-
-static td_status check_components(const tdi_type *type, tdi_terms parts)
-{
-    int count = 0;
-    for (int i = 0; i < parts.count && count <= TDI_MAX_LEAVES; i++) {
-        const tdi_type *part = parts.items[i]->type;
-        if (type->kind == TDI_KIND_MATRIX && part->kind == TDI_KIND_VECTOR) {
-            return tdi_fail(TD_WRONG_TYPE,
-                            "vectors could be the rows or the columns of a %s: use "
-                            "matrix_from_rows or matrix_from_cols",
-                            type->name);
-        }
-        if (part->scalar == TDI_NOTHING ||
-            (part->kind == TDI_KIND_MATRIX &&
-             (part->shape[0] != type->shape[0] || part->shape[1] != type->shape[1]))) {
-            return tdi_fail(TD_WRONG_TYPE, "%s cannot be made from %s", type->name, part->name);
-        }
-        count += part->leaf_count;
-    }
-    if (count != 1 && count != type->leaf_count) {
-        return tdi_fail(TD_WRONG_TYPE, "%s has %d component%s, got %d", type->name,
-                        type->leaf_count, type->leaf_count == 1 ? "" : "s", count);
-    }
-    return TD_OK;
-}
-
-td_status tdi_build_construct(tdi_builder *builder, const tdi_type *type, tdi_terms parts,
-                              tdi_term **out)
-{
-    if (parts.count == 0) {
-        return tdi_build_constant(builder, type, NULL, out);
-    }
-    if (parts.count == 1 && parts.items[0]->type->kind == TDI_KIND_ARRAY &&
-        type->kind == TDI_KIND_SCALAR && type->scalar == TD_BOOL) {
-        return test_array(builder, parts.items[0], out);
-    }
-    tdi_id *leaves = NULL;
-    TDI_TRY(tdi_new_value(builder, type, &leaves, out));
-    if (type->scalar == TDI_NOTHING) {
-        return fill_struct(builder, type, parts, leaves);
-    }
-    TDI_TRY(check_components(type, parts));
-    int filled = 0;
-    for (int i = 0; i < parts.count; i++) {
-        tdi_id room = 0;
-        const tdi_id *given = NULL;
-        TDI_TRY(operand_leaves(builder, parts.items[i], type->scalar, &room, &given));
-        for (int k = 0; k < parts.items[i]->type->leaf_count; k++) {
-            leaves[filled++] = tdi_cast(&builder->code, type->scalar, given[k]);
-        }
-    }
-    while (filled < type->leaf_count) {
-        leaves[filled++] = leaves[0];
-    }
-    return builder->code.status;
 }

@@ -47,8 +47,9 @@ static td_status checked_index(tdi_builder *builder, tdi_term *index, tdi_id ext
     tdi_code *code = &builder->code;
     const tdi_scalar given = index->type->scalar;
     if (index->type->kind != TDI_KIND_SCALAR || !tdi_is_integer(given)) {
-        return tdi_fail(TD_WRONG_TYPE, "an index must be an integer, got %s",
-                        tdi_term_phrase(index).text);
+        return tdi_fail(TD_WRONG_TYPE, "an index must be an integer, got %s%s",
+                        tdi_term_phrase(index).text,
+                        index->type->kind == TDI_KIND_SCALAR ? ". Cast it with int(...)" : "");
     }
     const tdi_id *leaves = NULL;
     TDI_TRY(tdi_leaves_of(builder, index, &leaves));

@@ -165,6 +165,14 @@ td_status tdi_convert(tdi_builder *builder, tdi_term *term, tdi_scalar scalar, t
     return code->status;
 }
 
+td_status tdi_operand_leaves(tdi_builder *builder, tdi_term *term, tdi_scalar scalar, tdi_id *room,
+                             const tdi_id **out)
+{
+    *out = room;
+    return term->type->kind == TDI_KIND_SCALAR ? tdi_convert(builder, term, scalar, room)
+                                               : tdi_leaves_of(builder, term, out);
+}
+
 td_status tdi_leaves_as(tdi_builder *builder, tdi_term *term, const tdi_type *type,
                         const char *what, const tdi_id **out)
 {
@@ -177,8 +185,13 @@ td_status tdi_leaves_as(tdi_builder *builder, tdi_term *term, const tdi_type *ty
         return tdi_convert(builder, term, type->scalar, leaves);
     }
     if (tdi_is_literal(term) || term->type != type) {
-        return tdi_fail(TD_WRONG_TYPE, "%s must be %s, got %s", what, type->name,
-                        tdi_term_phrase(term).text);
+        const bool can_cast =
+            type->scalar != TDI_NOTHING && term->type->scalar != TDI_NOTHING &&
+            (term->type->rank == 0 ||
+             (term->type->rank == type->rank && term->type->leaf_count == type->leaf_count));
+        return tdi_fail(TD_WRONG_TYPE, "%s must be %s, got %s%s%s%s", what, type->name,
+                        tdi_term_phrase(term).text, can_cast ? ". Cast it with " : "",
+                        can_cast ? type->name : "", can_cast ? "(...)" : "");
     }
     return tdi_leaves_of(builder, term, out);
 }
@@ -257,8 +270,12 @@ static td_status write_choice(tdi_builder *builder, const tdi_term *choice, cons
 
 td_status tdi_build_assign(tdi_builder *builder, tdi_term *place, tdi_term *value)
 {
+    if (!place->is_place && place->type->kind == TDI_KIND_ARRAY) {
+        return tdi_fail(TD_INVALID, "a row cannot be assigned; give one index for each dimension");
+    }
     if (!place->is_place) {
-        return tdi_fail(TD_INVALID, "this is a temporary %s, which cannot be assigned to",
+        return tdi_fail(TD_INVALID,
+                        "this %s is a constant or a result; copy it to a variable to change it",
                         place->type->name);
     }
     const tdi_id *leaves = NULL;

@@ -101,6 +101,10 @@ td_status tdi_leaves_as(tdi_builder *builder, tdi_term *term, const tdi_type *ty
 /* Reads a scalar, and casts it. */
 td_status tdi_convert(tdi_builder *builder, tdi_term *term, tdi_scalar scalar, tdi_id *out);
 
+/* Reads any term. A scalar is cast, and kept in `room`. */
+td_status tdi_operand_leaves(tdi_builder *builder, tdi_term *term, tdi_scalar scalar, tdi_id *room,
+                             const tdi_id **out);
+
 /* "float32", or "the literal 2.5". */
 tdi_phrase tdi_term_phrase(const tdi_term *term);
 
