@@ -72,6 +72,8 @@ def python_type(param: Param) -> str:
         Kind.LAYOUT: "str",
         Kind.ARRAY: "float | Sequence[Any] | _Array",
         Kind.IMAGE: "_Strided | _Ragged",
+        Kind.COLOR: "float | Sequence[float] | _Array",
+        Kind.MATRIX: "Sequence[Any] | _Array",
         Kind.SHAPE: "Sequence[int]",
     }[Kind(param.kind)]
 
@@ -146,6 +148,8 @@ def allowed_values(param: Param) -> str:
         Kind.LAYOUT: "a `TensorLayout` or a string",
         Kind.ARRAY: "a number, a list or a float32 array",
         Kind.IMAGE: "an image for each of `src`, or one for all",
+        Kind.COLOR: "one number for all channels, or up to four, the rest being 0",
+        Kind.MATRIX: f"a {param.length // 3}x3 matrix, or its {param.length} numbers",
         Kind.SHAPE: "one integer for each axis",
     }[Kind(param.kind)]
 

@@ -70,6 +70,14 @@ typedef enum td_normalize_flags {
     TD_NORMALIZE_SCALE_IS_STDDEV = 1,
 } td_normalize_flags;
 
+/* A matrix of 2x3 or 3x3, row by row: `values`, or `array` if that is not NULL. The array is f32 or
+ * f64, on the device of `src`, and read when the work runs. Its shape is that of the matrix or
+ * flat, after an optional axis with an entry for each image. */
+typedef struct td_matrix {
+    double values[9];
+    const td_array *array;
+} td_matrix;
+
 typedef struct td_resize_opts {
     TD_OPTS_HEADER;
     int32_t size[2]; /* width, height; per image; output */

@@ -84,7 +84,7 @@ static bool store_numbers(tdpy_options *options, const tdi_param *param, const d
         char *field = field_of(options, param, image);
         for (int i = 0; i < param->length; i++) {
             const double value = values[(image * step) + (width == 1 ? 0 : i)];
-            if (param->type == TDI_PARAM_REAL) {
+            if (param->type != TDI_PARAM_INT) {
                 memcpy(field + (i * sizeof(value)), &value, sizeof(value));
             } else if (value >= INT32_MIN && value <= INT32_MAX) {
                 const int32_t integer = (int32_t)value;
@@ -159,6 +159,34 @@ static bool set_shape(tdpy_options *options, const tdi_param *param, const tdpy_
     return store(options, param, size, sizeof(size));
 }
 
+static bool set_color(tdpy_options *options, const tdi_param *param, const tdpy_numbers *numbers)
+{
+    double color[TDI_MAX_CHANNELS] = {0};
+    if (numbers->ndim > 1 || numbers->count > TDI_MAX_CHANNELS) {
+        PyErr_Format(PyExc_TypeError, "takes one number or a list of up to 4, got shape %s",
+                     tdi_tuple_phrase(numbers->shape, numbers->ndim).text);
+        return false;
+    }
+    memcpy(color, numbers->values, (size_t)numbers->count * sizeof *color);
+    return store_numbers(options, param, color, 0, numbers->ndim == 0 ? 1 : TDI_MAX_CHANNELS);
+}
+
+static bool set_matrix_values(tdpy_options *options, const tdi_param *param, tdpy_numbers *numbers)
+{
+    const int axes = tdi_matrix_axes(numbers->shape, numbers->ndim, param->length);
+    if (axes == 0) {
+        PyErr_Format(PyExc_TypeError,
+                     "takes a %dx3 matrix, for all images or for each, got shape %s",
+                     param->length / 3, tdi_tuple_phrase(numbers->shape, numbers->ndim).text);
+        return false;
+    }
+    if (numbers->count == 0 && td_array_shape(options->src)[0] == 0) {
+        return true;
+    }
+    numbers->ndim = numbers->count == param->length ? 1 : numbers->ndim;
+    return set_numbers(options, param, numbers);
+}
+
 static bool keep_array(tdpy_options *options, const tdi_param *param, td_array *array)
 {
     options->arrays[options->array_count++] = array;
@@ -188,6 +216,10 @@ static bool set_from_numbers(tdpy_options *options, const tdi_param *param, PyOb
     bool ok = tdpy_read_numbers(value, &numbers);
     if (ok && param->type == TDI_PARAM_ARRAY) {
         ok = set_host_array(options, param, &numbers);
+    } else if (ok && param->type == TDI_PARAM_COLOR) {
+        ok = set_color(options, param, &numbers);
+    } else if (ok && param->type == TDI_PARAM_MATRIX) {
+        ok = set_matrix_values(options, param, &numbers);
     } else if (ok && param->type != TDI_PARAM_REAL && !numbers.integral) {
         PyErr_SetString(PyExc_TypeError, "takes integers, got a float");
         ok = false;
@@ -223,6 +255,28 @@ static bool set_image(tdpy_options *options, const tdi_param *param, PyObject *v
 {
     td_array *array = tdpy_import(value);
     return array != NULL && keep_array(options, param, array);
+}
+
+/* A matrix stays an array if it is Treadle's, and so may have a gradient or change between a
+ * graph's replays, or if reading it here would wait for the GPU. */
+static bool set_matrix(tdpy_options *options, const tdi_param *param, PyObject *value)
+{
+    if (PyList_Check(value) || PyTuple_Check(value)) {
+        return set_from_numbers(options, param, value);
+    }
+    td_array *array = tdpy_import(value);
+    if (array == NULL) {
+        return false;
+    }
+    const td_device *device = td_array_device(array);
+    const bool is_real = td_array_dtype(array) == TD_F32 || td_array_dtype(array) == TD_F64;
+    if (!is_real || device != td_array_device(options->src) ||
+        (device == td_cpu() && !PyObject_TypeCheck(value, tdpy_array_type))) {
+        td_array_release(array);
+        return set_from_numbers(options, param, value);
+    }
+    options->arrays[options->array_count++] = array;
+    return store(options, param, &(td_matrix){.array = array}, sizeof(td_matrix));
 }
 
 static bool is_member_of(PyObject *member, const tdi_enum *enumeration)
@@ -312,6 +366,8 @@ static bool set_given(tdpy_options *options, const tdi_param *param, PyObject *v
         return set_layout(options, param, value);
     case TDI_PARAM_ARRAY:
         return set_array(options, param, value);
+    case TDI_PARAM_MATRIX:
+        return set_matrix(options, param, value);
     case TDI_PARAM_IMAGE:
         return set_image(options, param, value);
     default:

@@ -35,6 +35,8 @@ typedef enum tdi_param_type {
     TDI_PARAM_LAYOUT, /* a const char * */
     TDI_PARAM_ARRAY,  /* a const td_array * of float32; in Python, also a number or a list */
     TDI_PARAM_IMAGE,  /* a const td_array * of images, as src is; see tdi_bind_image */
+    TDI_PARAM_COLOR,  /* four doubles; in Python up to four, the rest 0, or one number for all */
+    TDI_PARAM_MATRIX, /* a td_matrix of `length` values, which need not be finite */
     TDI_PARAM_SHAPE,  /* in Python the result's whole shape, stored as its int32_t width, height */
 } tdi_param_type;
 
@@ -85,6 +87,12 @@ typedef struct tdi_param {
     TDI_PARAM(TDI_PARAM_ENUM, opts, field, __VA_ARGS__, .choices = &(members))
 #define TDI_BORDER(opts)                                                                           \
     TDI_ENUM(opts, border, tdi_borders, "What lies beyond the edge.", .flags = TDI_OPTIONAL)
+#define TDI_BORDER_MODE(opts)                                                                      \
+    TDI_ENUM(opts, border_mode, tdi_borders, "What lies beyond the edge.", .flags = TDI_OPTIONAL)
+#define TDI_BORDER_VALUE(opts)                                                                     \
+    TDI_PARAM(TDI_PARAM_COLOR, opts, border_value,                                                 \
+              "The pixel beyond a constant border, rounded and saturated to the type.",            \
+              .flags = TDI_OPTIONAL, .length = TDI_MAX_CHANNELS)
 
 extern const tdi_enum tdi_borders;
 
@@ -111,6 +119,16 @@ TDI_OPERATORS(TDI_DECLARE_OPERATOR)
 /* What every public operator function does; treadle/image.h has the contract. */
 td_status tdi_apply(const tdi_op *op, td_stream *stream, td_array **dst, const td_array *src,
                     const void *options);
+
+/* How many of the last axes of `shape` hold a matrix of `length` values: 2, or 1 if it is flat. One
+ * more may come before them. 0 if the shape is no such thing. */
+static inline int tdi_matrix_axes(const int64_t *shape, int ndim, int length)
+{
+    if (ndim >= 1 && ndim <= 2 && shape[ndim - 1] == length) {
+        return 1;
+    }
+    return ndim >= 2 && ndim <= 3 && shape[ndim - 2] == length / 3 && shape[ndim - 1] == 3 ? 2 : 0;
+}
 
 /* Reads a TDI_PARAM_SHAPE, which must match `src` in all but height and width. */
 td_status tdi_size_from_shape(const tdi_op *op, const td_array *src, const int64_t *shape, int ndim,

@@ -8,7 +8,7 @@ from treadle import _core
 from treadle._dtypes import NAMES
 
 # tdi_param_type and tdi_param_flags in src/image/op.h.
-Kind = enum.IntEnum("Kind", "INT REAL ENUM DTYPE LAYOUT ARRAY IMAGE SHAPE", start=0)
+Kind = enum.IntEnum("Kind", "INT REAL ENUM DTYPE LAYOUT ARRAY IMAGE COLOR MATRIX SHAPE", start=0)
 OPTIONAL, PER_IMAGE, OUTPUT, KEYWORD_ONLY, TENSOR_FORM, RAGGED_FORM, UNUSED, SYNONYM = (
     1 << bit for bit in range(8)
 )

@@ -90,6 +90,8 @@ static td_status check_field(const tdi_op *op, const tdi_param *param, const voi
                    : tdi_fail(TD_INVALID, "%s is NULL", param->name);
     case TDI_PARAM_ARRAY:
         return check_array(param, *(const td_array *const *)field);
+    case TDI_PARAM_COLOR:
+    case TDI_PARAM_MATRIX:
     case TDI_PARAM_SHAPE:
         break;
     }
@@ -101,7 +103,10 @@ static size_t field_size(const tdi_param *param)
     switch (param->type) {
     case TDI_PARAM_INT:
         return (size_t)param->length * sizeof(int32_t);
+    case TDI_PARAM_MATRIX:
+        return sizeof(td_matrix);
     case TDI_PARAM_REAL:
+    case TDI_PARAM_COLOR:
         return (size_t)param->length * sizeof(double);
     case TDI_PARAM_LAYOUT:
     case TDI_PARAM_ARRAY:
