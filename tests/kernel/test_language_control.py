@@ -93,8 +93,27 @@ def unrolled_literals(a: int, b: int):
     return total
 
 
+@wp.func
+def static_jumps(a: int, b: int):
+    total = 0
+    for k in range(6):
+        if wp.static(k == 1):
+            continue
+        for j in range(a):
+            if wp.static(k == 2):
+                break
+            total += j
+        if k == b:
+            return -total
+        if wp.static(k == 4):
+            break
+        total += wp.static(10**k)
+    return total
+
+
 def test_control_flow_matches_python(device):
     functions = [first_pair, ranges, changed_bounds, conditions, carried, unrolled_literals]
+    functions += [static_jumps]
 
     @wp.kernel
     def apply_all(out: wp.array3d[int]):
@@ -104,7 +123,7 @@ def test_control_flow_matches_python(device):
         for k in range(len(functions)):
             out[i, j, k] = wp.static(functions[k])(i - 3, j - 3)
 
-    (out,) = run(apply_all, (12, 11), np.zeros((12, 11, 6), np.int32), device=device)
+    (out,) = run(apply_all, (12, 11), np.zeros((12, 11, 7), np.int32), device=device)
     for i, j in np.ndindex(11, 11):
         assert out[i, j].tolist() == [f.__wrapped__(i - 3, j - 3) for f in functions], (i, j)
     assert not out[11].any()

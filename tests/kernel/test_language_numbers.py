@@ -114,6 +114,25 @@ def test_literals_take_the_type_of_their_use(device):
     ]  # fmt: skip
 
 
+def test_large_literals(device):
+    @wp.kernel
+    def hashes(i: int, wide: wp.int64, out: wp.array[wp.int64]):
+        out[0] = wp.int64((i * 2654435761 ^ 0x9E3779B9) & 0xFFFFFFFF)
+        fnv, large, unsigned = 0x811C9DC5, 2**40, 0xFFFFFFFF
+        for k in range(i):
+            fnv = (fnv ^ k) * 16777619
+            large += wide
+            unsigned /= wp.uint32(2)
+        out[1], out[2], out[3] = wp.int64(fnv), large, wp.int64(unsigned)
+
+    fnv = 0x811C9DC5
+    for k in range(3):
+        fnv = (fnv ^ k) * 16777619
+    mixed = wrapped(3 * 2654435761 ^ 0x9E3779B9, np.int32)
+    expected = [mixed, wrapped(fnv, np.int32), 2**40 + 15, 2**29 - 1]
+    assert results(hashes, 4, 3, 5, device=device, dtype=np.int64) == expected
+
+
 @wp.kernel
 def every_atomic(values: wp.array[Any], out: wp.array[Any], earlier: wp.array2d[Any]):
     i = wp.tid()

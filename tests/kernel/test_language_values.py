@@ -37,13 +37,13 @@ def test_constructors(device):
         put(out, 6, wp.types.vector(length=3, dtype=float) + v)
         put(out, 7, wp.matrix(1.0, x, 3.0, 4.0, 5.0, 6.0, shape=(2, 3))[1])
         put(out, 8, wp.types.matrix((2, 2), float)(x)[0])
-        put(out, 9, wp.quat(v, 4.0))
+        put(out, 9, wp.quat(ijk=v, real=4.0))
         put(out, 10, wp.quat(x=1.0, y=x, z=3.0, w=4.0))
         put(out, 11, wp.transform(v, wp.quat(4.0, 5.0, 6.0, 7.0)))
         put(out, 12, wp.transform(q=wp.quat(v, x), p=v))
         put(out, 13, wp.transform(v))
         put(out, 14, wp.transform())
-        put(out, 15, wp.spatial_vector(v, -v))
+        put(out, 15, wp.spatial_vector(v, v=-v))
         put(out, 16, wp.vec2ub(wp.uint8(200), wp.uint8(3)) * wp.uint8(2))
         put(out, 17, wp.vec2h(wp.float16(2049.0)))
         put(out, 18, wp.identity(n=3, dtype=float)[1] + type(v)(v.dtype(1)))
@@ -111,6 +111,11 @@ def heavier(p: Particle, by: float) -> Particle:
     return p
 
 
+@wp.func
+def add(a: Particle, b: Particle):
+    return Particle(a.alive or b.alive, mass=a.mass + b.mass)
+
+
 def test_structs(device):
     @wp.kernel
     def structs(system: System, particles: wp.array[Particle]):
@@ -118,7 +123,7 @@ def test_structs(device):
         p = Particle()
         p.position.y = system.weights[i, -1]
         other = heavier(system.first, 1.0) if i == 0 else Particle(True, wp.vec3(5.0), 7.0)
-        p.mass = other.mass + system.first.mass
+        p.mass = (other + system.first).mass
         p.alive = other.alive
         particles[i] = p
         particles[i].position[2] = other.position.x
@@ -293,7 +298,7 @@ def test_functions(device):
             pair = (x, x)
         first, second = pair if x > 0.0 else (x, x)
         a = b = first + second
-        c: float = 1
+        c: float = round(0.5) if type(x) == float else 0  # noqa: E721
         out[6] = a + b + c
 
     assert results(functions, 7, 4.0, device=device) == [105.5, -2.5, 42, 35, 20, 4, 7]

@@ -10,27 +10,20 @@ from typing import TYPE_CHECKING, Any
 from treadle import _library, _values, types
 from treadle._core import Term
 from treadle._creation import empty, zeros
-from treadle._lang import intrinsics
-from treadle._lang.context import has_terms, is_composite, is_number, is_value, plain
+from treadle._lang import constructors, intrinsics
+from treadle._lang.context import has_terms, is_composite, is_number, is_value, plain, widest
 from treadle._lang.errors import KernelError, refusal
 from treadle._lang.expressions import Expressions
 from treadle._lang.function import Function, Overload
 from treadle._values import (
     ArrayType,
     Float,
-    Quaternion,
-    Struct,
-    Transform,
-    Vector,
     as_type,
     float64,
     int32,
-    int64,
     is_generic,
     makers,
-    matches,
     type_name,
-    uint64,
 )
 
 if TYPE_CHECKING:
@@ -51,8 +44,7 @@ def _counterpart(callee: Any) -> Any:
         return callee
     if name in ("print", "len"):
         return getattr(intrinsics, name)
-    # Python's round sends halves to even.
-    ours = getattr(_library, {"fabs": "abs", "fmod": "mod", "round": "rint"}.get(name, name), None)
+    ours = getattr(_library, {"fabs": "abs", "fmod": "mod"}.get(name, name), None)
     return ours if isinstance(ours, Function) else callee
 
 
@@ -90,7 +82,7 @@ class Calls(Expressions):
         if callee is range or callee is reversed:
             raise TypeError(f"{callee.__name__} can only be what a for loop runs over")
         if isinstance(callee, type):
-            return self._construct(as_type(callee), args, kwargs)
+            return constructors.construct(self, as_type(callee), args, kwargs)
         # `types.vector` and its kin make both types and values.
         gives_type = is_called or (bool(args) and isinstance(args[-1], type))
         if _runs_now(callee) or (gives_type and callee in makers.VALUE_MAKERS):
@@ -98,7 +90,7 @@ class Calls(Expressions):
                 raise TypeError("the arguments of this call must be constants")
             return callee(*args, **kwargs)
         if (maker := makers.VALUE_MAKERS.get(callee, callee)) in _VALUE_MAKERS:
-            return self._make(maker, args, kwargs)
+            return constructors.make(self, maker, args, kwargs)
         return self._intrinsic(callee, args, kwargs, node)
 
     def _static(self, node: ast.expr) -> Any:
@@ -176,43 +168,6 @@ class Calls(Expressions):
             raise TypeError(f"'{name}' cannot be a tuple; pass its items one by one")
         return self.operand(value) if is_value(value) else value
 
-    def _construct(self, type_: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        names: list[str] = []
-        if issubclass(type_, Struct):
-            names = [*type_._fields_]
-            if len(args) == 1 and self.type_of(args[0]) is type_:
-                return args[0]
-        elif issubclass(type_, Transform):
-            names = ["p", "q"]
-        elif issubclass(type_, Quaternion):
-            names = ["x", "y", "z", "w"]
-        if unknown := kwargs.keys() - names[len(args) :]:
-            raise TypeError(f"{type_name(type_)} does not take the keyword '{min(unknown)}'")
-        is_position = names == ["p", "q"] and len(args) == 1
-        is_position = is_position and matches(Vector, self.type_of(args[0]))
-        if kwargs or is_position or (issubclass(type_, Struct) and args):
-            # What is left out is zero, except that a transform does not rotate.
-            default = self.construct(type_, *[0] * 6 + [1] if issubclass(type_, Transform) else [])
-            rest = names[len(args) :]
-            args = args + [kwargs.get(name, self.builder.member(default, name)) for name in rest]
-        parts = [part for arg in args for part in (arg if isinstance(arg, tuple) else [arg])]
-        return self.construct(type_, *map(plain, parts))
-
-    def _make(self, maker: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        """`vector` and its kin: the host's version finds the type, from zeros for the Terms."""
-
-        def model(value: Any) -> Any:
-            if type(value) is tuple:
-                return tuple(map(model, value))
-            return self.type_of(value)() if isinstance(value, Term) else value
-
-        settings = {key: kwargs.pop(key) for key in ("length", "shape", "dtype") if key in kwargs}
-        for key, setting in settings.items():
-            if has_terms(setting):
-                raise TypeError(f"{key} must be a constant")
-        example = maker(*map(model, args), **{k: model(x) for k, x in kwargs.items()}, **settings)
-        return self._construct(_values.type_of(example), args, kwargs)
-
     def _intrinsic(
         self, callee: Any, args: list[Any], kwargs: dict[str, Any], node: ast.Call
     ) -> Any:
@@ -232,6 +187,7 @@ class Calls(Expressions):
         if callee is intrinsics.stop_gradient and len(args) == 1:
             return self.apply("stop_gradient", *args)
         if callee is intrinsics.print:
+            args = [item for arg in args for item in (arg if type(arg) is tuple else [arg])]
             text = " ".join("%s" if isinstance(arg, str) else "%v" for arg in args)
             return self._print(text + "\n", args)
         if callee is intrinsics.printf and args and isinstance(args[0], str):
@@ -282,8 +238,8 @@ class Calls(Expressions):
                 return (conversion[0] % value).replace("%", "%%")
             if type(value) is float:
                 value = self.typed(value, float64)
-            elif type(value) is int and value.bit_length() > 31:
-                value = self.typed(value, int64 if value < 0 else uint64)
+            elif type(value) is int:
+                value = self.typed(value, widest(value))
             values.append(value)
             return conversion[0]
 

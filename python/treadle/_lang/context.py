@@ -21,7 +21,18 @@ from treadle._core import Term
 from treadle._lang.definition import Definition
 from treadle._lang.errors import KernelError
 from treadle._lang.handles import Handles
-from treadle._values import Composite, ScalarType, Struct, bool_, is_literal, type_name, type_of
+from treadle._values import (
+    Composite,
+    ScalarType,
+    Struct,
+    bool_,
+    int32,
+    int64,
+    is_literal,
+    type_name,
+    type_of,
+    uint64,
+)
 
 
 @dataclass
@@ -39,6 +50,19 @@ class Unit:
 def is_number(value: Any) -> bool:
     """Whether it is a literal that takes its type from its use."""
     return type(value) is int or type(value) is float
+
+
+def widest(number: Any) -> Any:
+    """The default type of a literal, or one of 64 bits if it does not fit that."""
+    if type(number) is float or -(2**31) <= number < 2**31:
+        return type_of(number)
+    return int64 if number < 2**63 else uint64
+
+
+def as_bits(value: Any, type_: Any) -> Any:
+    """Hashes mix int32 with constants such as 0x9E3779B9, which stand for their 32 bits."""
+    wraps = type_ is int32 and type(value) is int and 2**31 <= value < 2**32
+    return value - 2**32 if wraps else value
 
 
 def plain(value: Any) -> Any:
@@ -197,9 +221,9 @@ class Context:
         operand = self.operand(value)
         if is_number(value):
             self.first_literals[name] = value
-        type_ = self.hints.get(name) or self.type_of(value)
+        type_ = self.hints.get(name) or (widest(value) if is_number(value) else self.type_of(value))
         self.names[name] = self.builder.variable(self.unit.handles.of(type_))
-        self._assign(name, self.names[name], operand)
+        self._assign(name, self.names[name], as_bits(operand, type_))
 
     def _stays_known(self, name: str, value: Any) -> bool:
         is_literal = is_number(value) or isinstance(value, bool)

@@ -7,15 +7,31 @@ from typing import Any
 
 from treadle._core import Term
 from treadle._lang import intrinsics
-from treadle._lang.context import has_terms, is_array, is_composite, is_number, is_value, plain
+from treadle._lang.context import (
+    as_bits,
+    has_terms,
+    is_array,
+    is_composite,
+    is_number,
+    is_value,
+    plain,
+)
 from treadle._lang.errors import refusal
-from treadle._lang.function import Overload
+from treadle._lang.function import Function, Overload
 from treadle._lang.operators import OPERATORS
 from treadle._lang.parts import Parts
 from treadle._library.products import product
-from treadle._values import Composite, Struct, Vector, bool_, matches
+from treadle._values import Composite, Struct, Vector, as_type, bool_, matches
 
 _CHAIN_END = object()
+
+# The low bits of their results depend only on those of their operands.
+_MODULAR = (ast.Add, ast.Sub, ast.Mult, ast.BitAnd, ast.BitOr, ast.BitXor)
+
+
+def _comparable(value: Any) -> Any:
+    """So that `type(x) == float` holds for a float32."""
+    return as_type(value) if any(value is type_ for type_ in (int, float, bool)) else value
 
 
 class Expressions(Parts, ABC):
@@ -80,8 +96,15 @@ class Expressions(Parts, ABC):
             are_literals = all(is_number(x) or isinstance(x, bool) for x in (a, b))
             compares_objects = issubclass(op, ast.cmpop) and not (is_value(a) and is_value(b))
             if are_literals or (compares_objects and not has_terms((a, b))):
-                return plain(fold(a, b))
-        if is_composite(self.type_of(a)) and is_composite(self.type_of(b)):
+                return plain(fold(_comparable(a), _comparable(b)))
+        left, right = self.type_of(a), self.type_of(b)
+        if op in _MODULAR:
+            a, b = as_bits(a, right), as_bits(b, left)
+        # A @func with the operator's name, such as `add`, gives it a meaning for structs.
+        has_struct = hasattr(left, "_fields_") or hasattr(right, "_fields_")
+        if has_struct and isinstance(function := self.globals.get(str(primitive)), Function):
+            return self.call_overload(*function.resolve([a, b], {}, self.type_of), node)[0]
+        if is_composite(left) and is_composite(right):
             if op is ast.Mult or op is ast.MatMult:
                 return self._product(symbol, a, b, node)
             if op is ast.Div and not self.is_library:

@@ -1,7 +1,6 @@
 """Attributes, indices and slices. A part of a variable or of an array can be assigned to."""
 
 import ast
-import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,13 +65,18 @@ class Parts(Context):
         if isinstance(whole, tuple) and whole and isinstance(keys[0], Term):
             whole = self._as_vector(whole)
         elif isinstance(whole, tuple | list | dict | type):
-            if any(isinstance(key, Term) for key in keys):
-                raise TypeError(
-                    f"a Python {type(whole).__name__} needs a constant index; "
-                    "use a vector, or pass an array"
-                )
-            return plain(operator.getitem(whole, keys[0] if len(keys) == 1 else tuple(keys)))
+            return self._item(whole, keys)
         return self.index(self._term(whole), keys, node)
+
+    def _item(self, whole: Any, keys: list[Any]) -> Any:
+        """Of a container that Python holds."""
+        kind = type(whole).__name__
+        if any(isinstance(key, Term) for key in keys):
+            raise TypeError(f"a {kind} needs a constant index; use a vector, or pass an array")
+        try:
+            return plain(whole[keys[0] if len(keys) == 1 else tuple(keys)])
+        except IndexError:
+            raise IndexError(f"index {keys[0]} is out of range for {len(whole)} items") from None
 
     def _as_vector(self, items: tuple[Any, ...]) -> Term:
         items = tuple(map(plain, items))

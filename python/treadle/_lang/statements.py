@@ -27,23 +27,31 @@ _ATOMIC_UPDATES = {
 }  # fmt: skip
 
 
-def _leaves_loop(statements: list[ast.stmt]) -> bool:
-    return any(
-        isinstance(node, ast.Break | ast.Continue)
-        or (isinstance(node, ast.If) and _leaves_loop(node.body + node.orelse))
-        for node in statements
-    )
+def _is_static(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Attribute(_, "static") | ast.Name("static")):
+            return True
+    return False
 
 
 def _mentions_static(node: ast.AST) -> bool:
+    return any(map(_is_static, ast.walk(node)))
+
+
+def _may_leave_loop(statements: list[ast.stmt], is_decided: bool = True) -> bool:
+    """Whether a break or a continue is under a condition that is not `static`."""
     return any(
-        getattr(part, "attr", None) == "static" or getattr(part, "id", None) == "static"
-        for part in ast.walk(node)
+        _may_leave_loop(node.body + node.orelse, is_decided and _is_static(node.test))
+        if isinstance(node, ast.If)
+        else isinstance(node, ast.Break | ast.Continue) and not is_decided
+        for node in statements
     )
 
 
 class Statements(Calls):
     copies = 1  # of the code that is being translated, by the unrolled loops around it
+    is_unrolling = False  # the innermost loop
+    unrolled_jump: ast.stmt | None = None  # the break or continue that ended a copy of its body
 
     @abstractmethod
     def give(self, value: Any) -> None:
@@ -60,10 +68,10 @@ class Statements(Calls):
 
     def _statement(self, node: ast.stmt) -> bool:
         match node:
-            case ast.Assign(targets, value):
-                self._assignment(targets, lambda: self._assigned_value(targets[0], value))
-            case ast.AnnAssign(target, annotation, value) if value is not None:
-                self._assignment([target], lambda: self._annotated_value(annotation, value))
+            case ast.Assign(targets, source):
+                self._assignment(targets, lambda: self._assigned_value(targets[0], source))
+            case ast.AnnAssign(target, annotation, ast.expr() as source):
+                self._assignment([target], lambda: self._annotated_value(annotation, source))
             case ast.AugAssign():
                 self._update(node)
             case ast.Expr(value):
@@ -79,6 +87,9 @@ class Statements(Calls):
             case ast.Return(value):
                 self.give(None if value is None else self.value(value))
                 return True
+            case ast.Break() | ast.Continue() if self.is_unrolling:
+                self.unrolled_jump = node
+                return True
             case ast.Break() | ast.Continue():
                 self.builder.jump(BREAK if isinstance(node, ast.Break) else CONTINUE)
                 return True
@@ -86,7 +97,7 @@ class Statements(Calls):
                 if self.unit.debug:
                     self.builder.check(self.operand(self.truth(self.value(test))), self.site(node))
             case ast.Raise(ast.Call(_, [ast.Constant(message)])) if self.is_library:
-                raise TypeError(f"{message}")
+                raise TypeError(message)
             case ast.Pass() | ast.AnnAssign():
                 pass
             case _:
@@ -170,13 +181,19 @@ class Statements(Calls):
             self.builder.begin_else()
             return self.block(node.orelse) and jumps
 
+    def _loop_body(self, node: ast.For | ast.While, *, is_unrolling: bool) -> bool:
+        outer, self.is_unrolling = self.is_unrolling, is_unrolling
+        jumps = self.block(node.body)
+        self.is_unrolling = outer
+        return jumps
+
     def _while(self, node: ast.While) -> None:
         self.builder.begin_loop()
         with self._nested():
             self.builder.begin_if(self.apply("not", self.truth(self.value(node.test))))
             self.builder.jump(BREAK)
             self.builder.end()
-            self.block(node.body)
+            self._loop_body(node, is_unrolling=False)
 
     def _range(self, node: ast.expr) -> tuple[list[Any], bool]:
         """The start, stop and step, and whether the order is reversed."""
@@ -208,11 +225,11 @@ class Statements(Calls):
         index = self.builder.begin_range([*map(self.operand, bounds)], is_reversed, self.site(node))
         with self._nested():
             self.bind(node.target.id, index)
-            self.block(node.body)
+            self._loop_body(node, is_unrolling=False)
         return False
 
     def _unrolls(self, node: ast.For, indices: range) -> bool:
-        if _leaves_loop(node.body):
+        if _may_leave_loop(node.body):
             return False
         if self.is_library:
             return len(indices) <= LIBRARY_MAX_UNROLL or _mentions_static(node)
@@ -231,13 +248,16 @@ class Statements(Calls):
                 "take static out of its range"
             )
         is_changed = any(count_assignments(statement)[name] for statement in node.body)
-        jumps = False
+        returns = False
         for index in indices:
             self.bind(name, index)
             if not is_changed:
                 self.indices[name] = index
-            if jumps := self.block(node.body):
+            jumps = self._loop_body(node, is_unrolling=True)
+            jump, self.unrolled_jump = self.unrolled_jump, None
+            if jumps and not isinstance(jump, ast.Continue):
+                returns = jump is None
                 break
         self.indices.pop(name, None)
         self.unrolled_at, self.copies = outer
-        return jumps
+        return returns
