@@ -21,6 +21,12 @@ def _check_bits(count: int) -> None:
         raise OverflowError("an integer in a kernel must fit 64 bits")
 
 
+def _multiply(a: Any, b: Any) -> Any:
+    if isinstance(a, int) and isinstance(b, int):
+        _check_bits(min(a.bit_length(), b.bit_length()))
+    return a * b
+
+
 def _power(a: Any, b: Any) -> Any:
     if isinstance(a, float) or isinstance(b, float) or b < 0:
         return _library.pow(float(a), float(b))
@@ -36,7 +42,7 @@ def _shift_left(a: Any, b: Any) -> Any:
 OPERATORS: dict[type, Operator] = {
     ast.Add: Operator("+", "add", operator.add),
     ast.Sub: Operator("-", "sub", operator.sub),
-    ast.Mult: Operator("*", "mul", operator.mul),
+    ast.Mult: Operator("*", "mul", _multiply),
     ast.MatMult: Operator("@", None, operator.matmul),
     ast.Div: Operator("/", "div", divide),
     ast.FloorDiv: Operator("//", "floordiv", floor_divide),

@@ -7,6 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    /* Below a kernel's limit, so that calls which double at each level are refused quickly. */
+    MAX_CALLEE_INSTRUCTIONS = TDI_MAX_INSTRUCTIONS / 16
+};
+
 td_status tdi_builder_new(tdi_builder **out)
 {
     tdi_builder *builder = calloc(1, sizeof *builder);
@@ -233,6 +238,12 @@ td_status tdi_build_call(tdi_builder *builder, const tdi_callee *callee, tdi_ter
                          const char *site, tdi_terms *results)
 {
     TDI_TRY(check_callee(callee, arguments.count));
+    if (callee->function->code.count > MAX_CALLEE_INSTRUCTIONS) {
+        return tdi_fail(TD_INVALID,
+                        "this function is too large: with its calls inlined it has over %d "
+                        "instructions. Use run-time loops in place of repeated calls",
+                        MAX_CALLEE_INSTRUCTIONS);
+    }
     const tdi_type *parameters = callee->function->parameters;
     const tdi_type *type = callee->function->results;
     const size_t room = (size_t)parameters->leaf_count + (size_t)type->leaf_count + 1;
