@@ -41,14 +41,17 @@ build-sanitized: $(call needs,build)
 test-sanitized: build-sanitized
 	$(CTEST) $(SANITIZED)
 
-# The image tests, with the GPU kernels run on the CPU under ASan and UBSan. Python itself leaks, and
-# ASan needs the C++ library from the start to follow OpenCV's exceptions.
+# Runs the GPU's kernels on the CPU under ASan and UBSan: the image operators', and the CUDA that
+# Python kernels become. Python itself leaks, and ASan needs the C++ library from the start to follow
+# OpenCV's exceptions.
+KERNEL_TESTS ?= tests/image tests/kernel
 test-kernels: build-sanitized $(call needs,test)
 	cp -r python/treadle $(SANITIZED)/python/
 	cp $(SANITIZED)/python/ext/_core.abi3.so $(SANITIZED)/python/treadle/
 	LD_PRELOAD="$$(for name in asan ubsan stdc++; do $(CXX) -print-file-name=lib$$name.so; done | xargs)" \
-	    ASAN_OPTIONS=detect_leaks=0 TREADLE_IMAGE_KERNELS=cuda PYTHONPATH=$(SANITIZED)/python \
-	    $(BIN)/python -m pytest -n auto -o pythonpath= tests/image -m 'not large' $(ARGS)
+	    ASAN_OPTIONS=detect_leaks=0 TREADLE_IMAGE_KERNELS=cuda TREADLE_KERNELS=cuda \
+	    PYTHONPATH=$(SANITIZED)/python \
+	    $(BIN)/python -m pytest -n auto -o pythonpath= $(KERNEL_TESTS) -m 'not large' $(ARGS)
 
 # Warp is large, so a run that names its peers does not install it.
 bench: build $(call needs,bench nvrtc $(if $(findstring --peers,$(ARGS)),,warp))

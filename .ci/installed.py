@@ -1,4 +1,4 @@
-"""Runs the photo chain with an installed Treadle, which has only its own dependencies beside it."""
+"""Runs the photo chain and a gradient with an installed Treadle and only its own dependencies."""
 
 import sys
 from pathlib import Path
@@ -16,6 +16,11 @@ def photo_chain(photo: np.ndarray) -> cv.Tensor:
     return cv.bilateral_filter(blurred, 40, 20, 20, cv.Border.REFLECT)
 
 
+@td.kernel
+def square(x: td.array[float], loss: td.array[float]):
+    loss[0] += x[td.tid()] ** 2.0
+
+
 assert Path(td.__file__).is_relative_to(sys.prefix), td.__file__
 halves = np.full((720, 720, 3), 50, np.uint8)
 halves[:, 360:] = 200
@@ -24,4 +29,11 @@ np.testing.assert_array_equal(result, photo_chain(halves).numpy())
 assert result.shape == (200, 200, 3)
 assert (result[:, :70] == 50).all()
 assert (result[:, 130:] == 200).all()
-print(f"Treadle {td.__version__} ran the photo chain from {Path(td.__file__).parent}")
+
+x = td.array([2.0, 3.0], dtype=float, requires_grad=True)
+loss = td.zeros(1, requires_grad=True)
+with td.Tape() as tape:
+    td.launch(square, 2, [x, loss])
+tape.backward(loss)
+assert x.grad.list() == [4, 6]
+print(f"Treadle {td.__version__} ran from {Path(td.__file__).parent}")

@@ -46,7 +46,7 @@ TD_API void td_text_free(char *text);
 /* How many threads CPU work uses: TREADLE_NUM_THREADS, else the cores this process may run on. */
 TD_API int td_get_num_threads(void);
 
-/* Sets that number, from 1 to 1024. It never changes a result. */
+/* Sets that number, from 1 to 1024. It changes no result but the order of a kernel's atomics. */
 TD_API td_status td_set_num_threads(int count);
 
 #endif

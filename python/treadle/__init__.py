@@ -1,6 +1,6 @@
-"""Treadle: one array and one stream model, on the GPU and on the CPU alike.
+"""Treadle: arrays, Python kernels and their gradients, on the GPU and on the CPU alike.
 
-The image operators are in `treadle.cv`.
+The image operators are in `treadle.cv`, and CUDA C in `treadle.cuda`.
 """
 
 import importlib as _importlib
@@ -138,41 +138,28 @@ from treadle.types import vector as vec
 __version__: str = _core.version
 
 __all__ = [
-    "Device", "Event", "ScopedDevice", "ScopedStream", "Stream", "array", "clone", "config", "copy",
-    "empty", "empty_like", "explain", "from_dlpack", "from_jax", "from_numpy", "from_torch", "full",
-    "full_like", "fuse", "get_cuda_device_count", "get_cuda_devices", "get_device", "get_devices",
-    "get_event_elapsed_time", "get_num_threads", "get_preferred_device", "get_stream", "init",
-    "is_cpu_available", "is_cuda_available", "ones", "ones_like", "record_event", "set_device",
-    "set_num_threads", "set_stream", "synchronize", "synchronize_device", "synchronize_event",
-    "synchronize_stream", "to_dlpack", "to_jax", "to_torch", "wait_event", "wait_stream", "zeros",
-    "zeros_like",
-]  # fmt: skip
-
-# The kernel language's types and builtins.
-__all__ += [
-    "HALF_PI", "INF", "NAN", "PI", "TAU", "E", "Float", "Function", "Int", "Scalar", "bool", "e",
-    "float16", "float32", "float64", "func", "func_grad", "func_replay", "half_pi", "inf", "int8",
-    "int16", "int32", "int64", "mat", "matrix", "nan", "pi", "quaternion", "tau", "transformation",
-    "types", "uint8", "uint16", "uint32", "uint64", "vec", "vector",
-]  # fmt: skip
-__all__ += [
-    "Kernel", "Launch", "clear_kernel_cache", "force_load", "get_module_options", "kernel",
-    "launch", "load_module", "overload", "set_module_options",
+    "HALF_PI", "INF", "NAN", "PI", "TAU", "Device", "E", "Event", "Float", "Function", "Graph",
+    "Int", "Kernel", "KernelError", "Launch", "Scalar", "ScopedCapture", "ScopedDevice",
+    "ScopedStream", "ScopedTimer", "Stream", "Tape", "adjoint", "array", "array1d", "array2d",
+    "array3d", "array4d", "atomic_add", "atomic_and", "atomic_cas", "atomic_exch", "atomic_max",
+    "atomic_min", "atomic_or", "atomic_sub", "atomic_xor", "bool", "capture_begin", "capture_end",
+    "capture_launch", "clear_kernel_cache", "clone", "config", "constant", "copy",
+    "device_from_torch", "device_to_torch", "dtype_from_numpy", "dtype_from_torch",
+    "dtype_to_numpy", "dtype_to_torch", "e", "empty", "empty_like", "explain", "float16", "float32",
+    "float64", "force_load", "from_dlpack", "from_jax", "from_numpy", "from_torch", "full",
+    "full_like", "func", "func_grad", "func_replay", "fuse", "get_cuda_device_count",
+    "get_cuda_devices", "get_device", "get_devices", "get_event_elapsed_time", "get_module_options",
+    "get_num_threads", "get_preferred_device", "get_stream", "half_pi", "inf", "init", "int8",
+    "int16", "int32", "int64", "is_cpu_available", "is_cuda_available", "kernel", "launch", "len",
+    "load_module", "mat", "matrix", "nan", "ones", "ones_like", "overload", "pi", "print", "printf",
+    "quaternion", "record_event", "set_device", "set_module_options", "set_num_threads",
+    "set_stream", "static", "stream_from_torch", "stream_to_torch", "struct", "synchronize",
+    "synchronize_device", "synchronize_event", "synchronize_stream", "tau", "tid", "to_dlpack",
+    "to_jax", "to_torch", "torch_op", "transformation", "types", "uint8", "uint16", "uint32",
+    "uint64", "vec", "vector", "wait_event", "wait_stream", "zeros", "zeros_like",
 ]  # fmt: skip
 __all__ += _library.__all__
 __all__ += _named.__all__
-__all__ += ["Graph", "ScopedCapture", "capture_begin", "capture_end", "capture_launch"]
-__all__ += [
-    "ScopedTimer", "array1d", "array2d", "array3d", "array4d", "device_from_torch",
-    "device_to_torch", "dtype_from_numpy", "dtype_from_torch", "dtype_to_numpy", "dtype_to_torch",
-    "stream_from_torch", "stream_to_torch", "struct",
-]  # fmt: skip
-__all__ += ["Tape", "torch_op"]
-__all__ += [
-    "KernelError", "adjoint", "atomic_add", "atomic_and", "atomic_cas", "atomic_exch", "atomic_max",
-    "atomic_min", "atomic_or", "atomic_sub", "atomic_xor", "constant", "len", "print", "printf",
-    "static", "tid",
-]  # fmt: skip
 
 if _typing.TYPE_CHECKING:
     from treadle import autograd as autograd

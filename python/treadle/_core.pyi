@@ -276,19 +276,16 @@ class Array:
 
 _Operand = Term | int | float
 
-@final
 class Term:
     @property
     def type(self) -> object: ...
     @property
     def is_element(self) -> bool: ...
 
-@final
 class Program:
     def dump(self) -> str: ...
     def source(self, direction: int, is_cuda: bool, rank: int, array_flags: int, /) -> str: ...
 
-@final
 class Builder:
     def parameter(self, name: str, type: object, /) -> Term: ...
     def variable(self, type: object, /) -> Term: ...

@@ -41,7 +41,10 @@ def get_num_threads() -> int:
 
 
 def set_num_threads(count: int) -> None:
-    """Sets how many threads CPU work uses, from 1 to 1024. It never changes a result."""
+    """Sets how many threads CPU work uses, from 1 to 1024.
+
+    It changes no result but the order of a kernel's atomics.
+    """
     _core.set_num_threads(count)
 
 

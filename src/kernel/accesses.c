@@ -79,9 +79,7 @@ td_status tdi_find_usages(const tdi_program *program, tdi_code *code, tdi_usages
     for (tdi_id id = 1; id <= code->count; id++) {
         const tdi_instruction it = code->items[id];
         note_escapes(code, it, out);
-        if (!tdi_has(it, TDI_ACCESS)) {
-            continue;
-        }
+        if (it.op < TDI_OP_LOAD || it.op > TDI_OP_ATOMIC_CAS) { continue; }
         const uint32_t kinds = 1U << (it.op - TDI_OP_LOAD) | (uses[id] > 0 ? TDI_LOADED : 0);
         bool is_grad = false;
         const int slot = tdi_slot_of(program, code, it.operands[0], &is_grad);

@@ -55,7 +55,7 @@ def strided_store(step: int, out: Floats):
 def test_an_index_that_overflows_back_into_range_is_still_checked(device):
     """The first and the last thread give 0, and those between are far outside."""
     out = td.zeros(64, device=device)
-    with pytest.raises(IndexError, match="out.i . step"):  # noqa: PT012
+    with pytest.raises(IndexError, match=r"out\[i \* step"):  # noqa: PT012
         td.launch(strided_store, 65, [1 << 26, out])
         td.synchronize()
 

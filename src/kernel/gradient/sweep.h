@@ -30,6 +30,6 @@ void tdi_add_adjoint(tdi_sweep *sweep, tdi_id id, tdi_id amount);
 /* Undoes the whole scopes from `first` up to `end`, which have just been recomputed. */
 void tdi_reverse_range(tdi_sweep *sweep, tdi_id first, tdi_id end);
 
-void tdi_reverse_loop(tdi_sweep *sweep, tdi_id loop);
+void tdi_reverse_loop(tdi_sweep *sweep, tdi_id id);
 
 #endif
