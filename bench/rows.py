@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treadle.cv import Border, ColorConversion, Interp, NormalizeFlags
+from treadle.cv import Border, ColorConversion, Format, Interp, NormalizeFlags
 
 
 class Step(NamedTuple):
@@ -96,6 +96,12 @@ ROWS = [
     Row("resize linear", resize(Interp.LINEAR), stated=123, target=110),
     Row("resize cubic", resize(Interp.CUBIC), stated=390, target=170, tolerance=1),
     Row("resize area", resize(Interp.AREA), stated=488, target=150),
+    Row(
+        "pillowresize",
+        (step("pillowresize", size=(224, 224), format=Format.RGB8, interp=Interp.LINEAR),),
+        stated=436,
+        target=130,
+    ),
     Row("gaussian 5x5", gaussian(5, 1.1), stated=3366, target=175),
     Row("gaussian 9x9", gaussian(9, 1.7), stated=9295, target=260),
     Row("bilateral 9", bilateral(9), stated=7141, target=2500, tolerance=1),

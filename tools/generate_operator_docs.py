@@ -21,7 +21,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar, overload
 from numpy.typing import DTypeLike
 
 from treadle._stream import Stream
-from treadle.cv import _color_codes, _enums
+from treadle.cv import _color_codes, _enums, _formats
 from treadle.cv._batches import ImageBatchVarShape, TensorBatch
 from treadle.cv._image import Image
 from treadle.cv._tensor import Tensor
@@ -58,6 +58,8 @@ The operators are in `treadle.cv`. Each is also a C function, `td_NAME` in `trea
 
 
 def python_type(param: Param) -> str:
+    if param.enum_name == "Format":
+        return "_formats.Format"
     if param.kind == Kind.ENUM:
         module = "_color_codes" if param.enum_name == "ColorConversion" else "_enums"
         return f"{module}.{param.enum_name} | int"
@@ -135,7 +137,7 @@ def stub_text(operators: list[Operator]) -> str:
 
 def allowed_values(param: Param) -> str:
     if param.kind == Kind.ENUM:
-        return f"`{param.enum_name}`: {', '.join(name for name, _ in param.choices)}"
+        return f"`{param.enum_name}`: {', '.join(name for name, _ in param.choices) or 'any'}"
     if param.kind in (Kind.INT, Kind.REAL):
         noun = "integer" if param.kind == Kind.INT else "number"
         text = noun if param.length == 1 else f"{param.length} {noun}s"

@@ -5,6 +5,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from ..contender import Contender
 from ..inputs import Batch
@@ -33,6 +34,16 @@ def normalize(src: Any, dst: Any, base: list[float], scale: list[float], flags: 
     return cv2.transform(src, np.column_stack([np.diag(factors), -factors * base]), dst)
 
 
+def pillowresize(src: Any, dst: Any, size: tuple[int, int], format: Any, interp: Any) -> Any:
+    """Pillow stands in for OpenCV. It resizes an image that it already holds."""
+    filters = {"LINEAR": "BILINEAR", "CUBIC": "BICUBIC"}
+    image = src if isinstance(src, Image.Image) else Image.fromarray(src)
+    result = np.asarray(image.resize(size, Image.Resampling[filters.get(interp.name, interp.name)]))
+    if dst is not None:
+        dst[...] = result
+    return result
+
+
 def reformat(src: Any, dst: Any, layout: str) -> Any:
     planes = np.empty((src.shape[2], *src.shape[:2]), src.dtype) if dst is None else dst
     cv2.split(src, list(planes))
@@ -52,6 +63,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
         src, kernel_size, sigma[0], dst, sigma[1], border
     ),
     "normalize": normalize,
+    "pillowresize": pillowresize,
     "reformat": reformat,
     "resize": lambda src, dst, size, interp: cv2.resize(src, size, dst, interpolation=interp),
 }
@@ -79,9 +91,12 @@ def prepare(steps: Sequence[Step], batch: Batch) -> Contender | None:
     # All frames share the intermediates, which so stay in the cache.
     *scratch, first = results_of(steps, batch.host[0])
     results = np.zeros((len(batch.host), *first.shape), first.dtype)
+    frames: list[Any] = list(batch.host)
+    if steps[0].op == "pillowresize":
+        frames = [Image.fromarray(frame) for frame in frames]
 
     def run() -> None:
-        for value, result in zip(batch.host, results, strict=True):
+        for value, result in zip(frames, results, strict=True):
             for (op, params), dst in zip(steps, [*scratch, result], strict=True):
                 value = OPERATORS[op](value, dst, **params)
 

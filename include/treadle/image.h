@@ -46,7 +46,10 @@ typedef enum td_interp {
     TD_INTERP_LINEAR = 1,
     TD_INTERP_CUBIC = 2,
     TD_INTERP_AREA = 3,
+    TD_INTERP_LANCZOS = 4,
     TD_INTERP_NEAREST_FLOOR = 6, /* OpenCV's INTER_NEAREST */
+    TD_INTERP_HAMMING = 17,
+    TD_INTERP_BOX = 18,
 } td_interp;
 
 /* OpenCV's colour conversion codes. Exchanging BGR and RGB in a name gives the same code, except in
@@ -88,6 +91,17 @@ typedef struct td_resize_opts {
  * ragged if `src` is or if the sizes are per image. */
 TD_API td_status td_resize(td_stream *stream, td_array **dst, const td_array *src,
                            const td_resize_opts *opts);
+
+typedef struct td_pillowresize_opts {
+    TD_OPTS_HEADER;
+    int32_t size[2];     /* width, height; per image; output */
+    td_interp interp;    /* LINEAR, CUBIC, LANCZOS, HAMMING or BOX */
+    int32_t premultiply; /* 1 makes the last of four u8 channels an alpha, as in Pillow's RGBA */
+} td_pillowresize_opts;
+
+/* As td_resize, with a filter that widens with the reduction. For u8 it equals Pillow's resize. */
+TD_API td_status td_pillowresize(td_stream *stream, td_array **dst, const td_array *src,
+                                 const td_pillowresize_opts *opts);
 
 typedef struct td_center_crop_opts {
     TD_OPTS_HEADER;

@@ -304,7 +304,11 @@ static bool set_enum(tdpy_options *options, const tdi_param *param, PyObject *va
 {
     const tdi_enum *enumeration = param->choices;
     const bool is_member = tdpy_is_enum_member(value);
-    if (!PyLong_Check(value) || (is_member && !is_member_of(value, enumeration))) {
+    if ((param->flags & TDI_UNUSED) && is_member && is_member_of(value, enumeration)) {
+        return true;
+    }
+    if (!PyLong_Check(value) || (param->flags & TDI_UNUSED) ||
+        (is_member && !is_member_of(value, enumeration))) {
         PyErr_Format(PyExc_TypeError, "takes a member of %s, got %R", enumeration->name, value);
         return false;
     }

@@ -16,6 +16,7 @@
     X(flip)                                                                                        \
     X(gaussian)                                                                                    \
     X(normalize)                                                                                   \
+    X(pillowresize)                                                                                \
     X(reformat)                                                                                    \
     X(resize)
 

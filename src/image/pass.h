@@ -42,6 +42,7 @@ static inline bool tdi_point_is_positional(const tdi_point *point)
 typedef enum tdi_heavy_kind {
     TDI_HEAVY_NONE,
     TDI_HEAVY_RESAMPLE,
+    TDI_HEAVY_ANTIALIAS,
     TDI_HEAVY_SEPARABLE,
     TDI_HEAVY_BILATERAL,
 } tdi_heavy_kind;

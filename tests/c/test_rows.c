@@ -228,6 +228,47 @@ static void test_byte_blends(void)
     COMPARE(TD_I32, count, 0, add_integers(memcpy(out, upper, (size_t)count * 4), sums, count));
 }
 
+/* Weights of either sign, whose sum cannot overflow. */
+static tdi_split_weights random_split_weights(int64_t count, int64_t taps)
+{
+    const tdi_split_weights weights = {guarded(2 * count), guarded(2 * count)};
+    const int32_t most = (int32_t)((7 << (TDI_ANTIALIAS_BITS - 2)) / taps);
+    for (int64_t i = 0; i < count; i++) {
+        tdi_set_split_weight(weights, i, random_int(-most / 2, most));
+    }
+    return weights;
+}
+
+static void test_antialias(void)
+{
+    const int channels = random_int(1, 4);
+    const int64_t width = random_width();
+    const int64_t taps = (int64_t)tdi_tap_step(channels) * random_int(1, 3);
+    int32_t *firsts = guarded(4 * width);
+    for (int64_t x = 0; x < width; x++) {
+        firsts[x] = x > 0 ? firsts[x - 1] + random_int(0, 3) : 0;
+    }
+    const tdi_byte_columns columns = {channels, width, taps, firsts,
+                                      random_split_weights(width * taps, taps)};
+    const uint8_t *in[TDI_ANTIALIAS_ROWS];
+    uint8_t *outs[VERSIONS][TDI_ANTIALIAS_ROWS];
+    for (int r = 0; r < TDI_ANTIALIAS_ROWS; r++) {
+        in[r] = scratch((firsts[width - 1] + taps) * channels);
+        outs[0][r] = scratch(width * channels);
+        outs[1][r] = scratch(width * channels);
+    }
+    for (int version = 0; version < VERSIONS; version++) {
+        versions[version]->antialias_along(&columns, outs[version], in, (const void *const *)in);
+    }
+    for (int r = 0; r < TDI_ANTIALIAS_ROWS; r++) {
+        check_same(outs[0][r], outs[1][r], TD_U8, width * channels);
+    }
+    const tdi_split_weights down = random_split_weights(TDI_ANTIALIAS_ROWS, TDI_ANTIALIAS_ROWS);
+    COMPARE(TD_U8, width * channels, 0,
+            antialias_down(out, (const uint8_t *const *)outs[0], down, TDI_ANTIALIAS_ROWS,
+                           width * channels));
+}
+
 static void test_halving(void)
 {
     const int64_t pixels = random_width();
@@ -301,9 +342,9 @@ static void test_bilateral(void)
 
 int main(void)
 {
-    static void (*const tests[])(void) = {test_move,    test_conversions,  test_grey,
-                                          test_columns, test_float_blends, test_byte_blends,
-                                          test_halving, test_byte_filters, test_bilateral};
+    static void (*const tests[])(void) = {
+        test_move,        test_conversions, test_grey,      test_columns,      test_float_blends,
+        test_byte_blends, test_halving,     test_antialias, test_byte_filters, test_bilateral};
     versions[0] = &tdi_plain_rows;
     versions[1] = tdi_host_rows();
     if (versions[1] == versions[0]) {

@@ -83,6 +83,19 @@ def resize_cases():
             )
 
 
+def pillow_cases():
+    def case(label, interp, x, y, *formats, core=False):
+        arguments = {"size": lambda source: source.scaled(x, y), "interp": interp}
+        return Case("pillowresize", label, arguments, *formats, core=core)
+
+    yield case("linear-down", Interp.LINEAR, 0.117, 0.21, BYTES, (3,), core=True)
+    yield case("linear-up", Interp.LINEAR, 1.37, 1.9, GEOMETRY)
+    yield case("cubic-down", Interp.CUBIC, 0.61, 0.43, GEOMETRY)
+    yield case("lanczos-mixed", Interp.LANCZOS, 0.1, 1.2, GEOMETRY)
+    yield case("hamming-rows", Interp.HAMMING, 1, 0.3, GEOMETRY)
+    yield case("box-half", Interp.BOX, 0.5, 0.5, GEOMETRY)
+
+
 def gaussian(label, kernel_size, sigma, border, dtypes=FILTER, core=False):
     arguments = {"kernel_size": kernel_size, "sigma": sigma, "border": border}
     return Case("gaussian", label, arguments, dtypes, core=core)
@@ -170,6 +183,7 @@ def index_cases():
 
 CASES = [
     *resize_cases(),
+    *pillow_cases(),
     *filter_cases(),
     *color_cases(),
     *convert_cases(),

@@ -10,6 +10,7 @@ import numpy as np
 
 import treadle.cv as cv
 
+from .pillow_reference import pillow_pixels
 from .samples import value_range
 
 cv2.ipp.setUseIPP(False)
@@ -70,6 +71,13 @@ def resize(image, size, interp=cv.Interp.LINEAR):
     if image.dtype == np.uint8:
         return Expected(pixels, levels=int(interp == cv.Interp.CUBIC))
     return Expected(pixels, 1, FLOAT32_SUM)
+
+
+def pillowresize(image, size, interp=cv.Interp.LINEAR, premultiply=False):
+    pixels = pillow_pixels(image, size, interp, premultiply)
+    if image.dtype.kind == "f":
+        return Expected(pixels, relative=10 * FLOAT32_SUM)
+    return Expected(pixels, levels=int(image.dtype != np.uint8))
 
 
 def gaussian(image, kernel_size, sigma, border=cv.Border.CONSTANT):

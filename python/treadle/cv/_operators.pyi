@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar, overload
 from numpy.typing import DTypeLike
 
 from treadle._stream import Stream
-from treadle.cv import _color_codes, _enums
+from treadle.cv import _color_codes, _enums, _formats
 from treadle.cv._batches import ImageBatchVarShape, TensorBatch
 from treadle.cv._image import Image
 from treadle.cv._tensor import Tensor
@@ -621,6 +621,148 @@ def normalize_into(
         globalscale: Multiplies every value.
         globalshift: Is added last.
         epsilon: Keeps k finite.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def pillowresize(
+    src: _Strided,
+    shape: Sequence[int] | None = None,
+    format: _formats.Format | None = None,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    *,
+    sizes: int | Sequence[Any] | _Array | None = None,
+    size: int | Sequence[Any] | _Array | None = None,
+    premultiply: int = 0,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Resizes each image as Pillow does, with a filter that widens with the reduction and so does
+    not alias.
+
+    Promise: PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is within
+    1 (and saturates), and float32 is within 1e-5 of the image's range.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        shape: The whole shape of the result, in the layout of src.
+        sizes: A (width, height) for each image. May be given for each image.
+        format: Accepted for CV-CUDA's sake, and not needed.
+        interp: The filter.
+        size: The (width, height) of the result. May be given for each image.
+        premultiply: If true, the last of four uint8 channels weights the others, as in Pillow's
+            RGBA mode. Otherwise it is a channel like them, as in CV-CUDA.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def pillowresize(
+    src: _Ragged,
+    shape: Sequence[int] | None = None,
+    format: _formats.Format | None = None,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    *,
+    sizes: int | Sequence[Any] | _Array | None = None,
+    size: int | Sequence[Any] | _Array | None = None,
+    premultiply: int = 0,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Resizes each image as Pillow does, with a filter that widens with the reduction and so does
+    not alias.
+
+    Promise: PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is within
+    1 (and saturates), and float32 is within 1e-5 of the image's range.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        shape: The whole shape of the result, in the layout of src.
+        sizes: A (width, height) for each image. May be given for each image.
+        format: Accepted for CV-CUDA's sake, and not needed.
+        interp: The filter.
+        size: The (width, height) of the result. May be given for each image.
+        premultiply: If true, the last of four uint8 channels weights the others, as in Pillow's
+            RGBA mode. Otherwise it is a channel like them, as in CV-CUDA.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def pillowresize(
+    src: _Ragged,
+    sizes: int | Sequence[Any] | _Array | None = None,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    *,
+    shape: Sequence[int] | None = None,
+    format: _formats.Format | None = None,
+    size: int | Sequence[Any] | _Array | None = None,
+    premultiply: int = 0,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Resizes each image as Pillow does, with a filter that widens with the reduction and so does
+    not alias.
+
+    Promise: PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is within
+    1 (and saturates), and float32 is within 1e-5 of the image's range.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        shape: The whole shape of the result, in the layout of src.
+        sizes: A (width, height) for each image. May be given for each image.
+        format: Accepted for CV-CUDA's sake, and not needed.
+        interp: The filter.
+        size: The (width, height) of the result. May be given for each image.
+        premultiply: If true, the last of four uint8 channels weights the others, as in Pillow's
+            RGBA mode. Otherwise it is a channel like them, as in CV-CUDA.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def pillowresize_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    format: _formats.Format | None = None,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    *,
+    premultiply: int = 0,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Resizes each image as Pillow does, with a filter that widens with the reduction and so does
+    not alias.
+
+    Promise: PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is within
+    1 (and saturates), and float32 is within 1e-5 of the image's range.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        format: Accepted for CV-CUDA's sake, and not needed.
+        interp: The filter.
+        premultiply: If true, the last of four uint8 channels weights the others, as in Pillow's
+            RGBA mode. Otherwise it is a channel like them, as in CV-CUDA.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def pillowresize_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    *,
+    format: _formats.Format | None = None,
+    premultiply: int = 0,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Resizes each image as Pillow does, with a filter that widens with the reduction and so does
+    not alias.
+
+    Promise: PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is within
+    1 (and saturates), and float32 is within 1e-5 of the image's range.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        format: Accepted for CV-CUDA's sake, and not needed.
+        interp: The filter.
+        premultiply: If true, the last of four uint8 channels weights the others, as in Pillow's
+            RGBA mode. Otherwise it is a channel like them, as in CV-CUDA.
         stream: Where GPU work is queued; by default, Stream.current.
     """
 

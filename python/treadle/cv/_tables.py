@@ -67,7 +67,7 @@ class Operator(NamedTuple):
         for param in self.accepted(into):
             if param.flags & by_keyword:
                 keywords.append((param.name, param.default))
-            elif param.flags & UNUSED:
+            elif param.flags & UNUSED and not param.flags & OPTIONAL:
                 positional.append((param.name, None))
             else:
                 positional.append((param.name, param.default))

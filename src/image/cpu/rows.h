@@ -6,6 +6,7 @@
 #ifndef TDI_IMAGE_CPU_ROWS_H
 #define TDI_IMAGE_CPU_ROWS_H
 
+#include "image/cpu/antialias_rows.h"
 #include "image/pass.h"
 
 #define TDI_ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -273,6 +274,8 @@ typedef void tdi_bilateral_row(const tdi_disc *disc, float *out, int64_t pixels)
     X(grey_floats)                                                                                 \
     X(plan_columns)                                                                                \
     X(sum_columns)                                                                                 \
+    X(antialias_along)                                                                             \
+    X(antialias_down)                                                                              \
     X(blend)                                                                                       \
     X(blend_bytes)                                                                                 \
     X(add_scaled)                                                                                  \

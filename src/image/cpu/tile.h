@@ -54,6 +54,8 @@ typedef struct tdi_cpu_stage {
 extern const tdi_cpu_stage tdi_points_stage, tdi_nearest_stage, tdi_halve_stage, tdi_resample_stage,
     tdi_separable_stage, tdi_bilateral_stage;
 
+extern const tdi_cpu_stage tdi_antialias_stage;
+
 /* Whether tdi_halve_stage can do the job. */
 bool tdi_is_halving(const tdi_pass *pass, const tdi_resample_args *args);
 

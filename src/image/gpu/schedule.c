@@ -193,6 +193,9 @@ tdi_schedule tdi_schedule_pass(const tdi_pass *pass, int multiprocessors)
     case TDI_HEAVY_RESAMPLE:
         schedule_resample(pass, &schedule, multiprocessors);
         break;
+    case TDI_HEAVY_ANTIALIAS:
+        tdi_schedule_antialias(pass, &schedule, multiprocessors);
+        break;
     case TDI_HEAVY_SEPARABLE:
         schedule_separable(pass, &schedule, multiprocessors);
         break;

@@ -59,6 +59,8 @@ static inline size_t tdi_variant_size(const tdi_variant *variant)
 /* A tdi_builtin's `specialise`. */
 void tdi_specialise_image_kernel(tdi_text *source, const void *variant);
 
+void tdi_schedule_antialias(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors);
+
 /* Chooses the kernel and the tiles for a pass on a device with that many multiprocessors. */
 tdi_schedule tdi_schedule_pass(const tdi_pass *pass, int multiprocessors);
 

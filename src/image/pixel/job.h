@@ -3,11 +3,13 @@
 #define TDI_IMAGE_PIXEL_JOB_H
 
 #include "array/view.h"
+#include "image/pixel/antialias.h"
 #include "image/pixel/filter.h"
 #include "image/pixel/resample.h"
 
 typedef union tdi_heavy_args {
     tdi_resample_args resample;
+    tdi_antialias_args antialias;
     tdi_window window; /* the start of every filter's arguments */
     tdi_separable_args separable;
     tdi_bilateral_args bilateral;

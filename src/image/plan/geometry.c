@@ -83,6 +83,13 @@ static tdi_range resample_reach(tdi_axis *axis, tdi_range wanted)
     return reach;
 }
 
+static tdi_range antialias_reach(tdi_axis *axis, int32_t filter, tdi_range wanted)
+{
+    const tdi_footprint last = tdi_footprint_of(axis, filter, wanted.start + wanted.length - 1);
+    axis->origin = tdi_footprint_of(axis, filter, wanted.start).first;
+    return between(axis->origin, last.first + last.count - 1, axis->source);
+}
+
 /* A filter takes the edges of this range for the image's. That changes nothing, as it crosses only
  * those that are the image's, and the range holds all that the border rule then finds. */
 static tdi_range filter_reach(int32_t *start, int32_t length, int32_t radius, int32_t border,
@@ -100,6 +107,11 @@ static tdi_range filter_reach(int32_t *start, int32_t length, int32_t radius, in
 static tdi_region heavy_reach(tdi_heavy_kind kind, tdi_job *job, tdi_region input,
                               tdi_region wanted)
 {
+    if (kind == TDI_HEAVY_ANTIALIAS) {
+        tdi_antialias_args *args = &job->heavy.antialias;
+        return (tdi_region){antialias_reach(&args->x, args->filter, wanted.x),
+                            antialias_reach(&args->y, args->filter, wanted.y)};
+    }
     if (kind == TDI_HEAVY_RESAMPLE) {
         return (tdi_region){resample_reach(&job->heavy.resample.x, wanted.x),
                             resample_reach(&job->heavy.resample.y, wanted.y)};

@@ -131,6 +131,18 @@ td_status tdi_add_resample(tdi_lowering *image, int32_t width, int32_t height, t
     return add_stage(image, stage, &args);
 }
 
+td_status tdi_add_antialias(tdi_lowering *image, int32_t width, int32_t height,
+                            tdi_antialias_args args)
+{
+    args.x = (tdi_axis){(double)image->width / width, image->width, width, 0};
+    args.y = (tdi_axis){(double)image->height / height, image->height, height, 0};
+    const tdi_stage_args stage_args = {.region = {{.length = width}, {.length = height}},
+                                       .heavy.antialias = args};
+    image->sets_size = true;
+    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = TDI_HEAVY_ANTIALIAS},
+                     &stage_args);
+}
+
 td_status tdi_new_taps(tdi_lowering *image, int32_t radius, tdi_taps *out)
 {
     out->radius = radius;

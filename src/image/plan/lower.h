@@ -42,6 +42,10 @@ td_status tdi_add_point(tdi_lowering *image, tdi_point_kind kind, uint32_t varia
 
 td_status tdi_add_resample(tdi_lowering *image, int32_t width, int32_t height, td_interp interp);
 
+/* Fills in the axes of `args`. */
+td_status tdi_add_antialias(tdi_lowering *image, int32_t width, int32_t height,
+                            tdi_antialias_args args);
+
 /* 2 * radius + 1 symmetric weights. */
 typedef struct tdi_taps {
     int32_t radius;

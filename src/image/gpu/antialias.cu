@@ -1,0 +1,231 @@
+// Pillow's resampling. A block makes a tile of at most 32 x 32 pixels from bands of 32 source rows.
+// It stages a band, a channel at a time, and sums it with a lane for each row, so that a warp
+// shares its weights. The rounded sums are staged in turn, transposed, and summed in the same way.
+#include "image/gpu/antialias_axis.cuh"
+#include "image/gpu/sink.cuh"
+#include "image/gpu/source.cuh"
+
+// The rows or columns of a tile that each warp has: number warp + BLOCK_WARPS * i.
+constexpr int warp_share = TDI_WARP / BLOCK_WARPS;
+constexpr int band_groups = TDI_WARP / group_pixels;
+constexpr bool may_have_alpha = is_bytes && channels == 4;
+
+template <class Pixel>
+INLINE void premultiply(Pixel &value)
+{
+    if constexpr (may_have_alpha) {
+#pragma unroll
+        for (int c = 0; c < 3; c++) {
+            value.v[c] = tdi_premultiply(value.v[c], value.v[3]);
+        }
+    }
+}
+
+template <class Pixel>
+INLINE void unpremultiply(Pixel &value)
+{
+    if constexpr (may_have_alpha) {
+#pragma unroll
+        for (int c = 0; c < 3; c++) {
+            value.v[c] = tdi_unpremultiply(value.v[c], value.v[3]);
+        }
+    }
+}
+
+template <int N>
+INLINE void unpack(const source &src, const run_request<N> &request, bool premultiplies,
+                   uint32_t (&groups)[channels])
+{
+    inner_pixel pixels[N];
+    request.take(src, pixels);
+    if constexpr (N == 1) {
+#pragma unroll
+        for (int c = 0; c < channels; c++) {
+            groups[c] = __float_as_uint(widen<float>(pixels[0].v[c]));
+        }
+    } else {
+        const auto take_planes = [&](const auto &run) {
+#pragma unroll
+            for (int c = 0; c < channels; c++) {
+                groups[c] = run.plane(c);
+            }
+        };
+        if (may_have_alpha && premultiplies) {
+#pragma unroll
+            for (int i = 0; i < N; i++) {
+                premultiply(pixels[i]);
+            }
+            take_planes(pack_planes(pixels));
+        } else {
+            take_planes(take_bytes(src, request));
+        }
+    }
+}
+
+// Stages `count` groups from column x, of the rows from y. Those past row `last` repeat it.
+INLINE void stage_band(const source &src, bool premultiplies, int x, int count, int y, int last,
+                       staged_lines &lines)
+{
+    constexpr int rounds = (staged_groups + TDI_WARP - 1) / TDI_WARP;
+    const int warp = warp_index();
+    run_request<group_pixels> requests[rounds][warp_share];
+#pragma unroll
+    for (int round = 0; round < rounds; round++) {
+        const int column = x + min(lane_index() + TDI_WARP * round, count - 1) * group_pixels;
+#pragma unroll
+        for (int i = 0; i < warp_share; i++) {
+            char *row = src.row(min(y + warp + BLOCK_WARPS * i, last));
+            requests[round][i].load(src, row, column, min(src.view.width - column, group_pixels));
+        }
+    }
+#pragma unroll
+    for (int round = 0; round < rounds; round++) {
+        const int group = lane_index() + TDI_WARP * round;
+#pragma unroll
+        for (int i = 0; i < warp_share; i++) {
+            uint32_t groups[channels];
+            unpack(src, requests[round][i], premultiplies, groups);
+#pragma unroll
+            for (int c = 0; c < channels; c++) {
+                if (staged_groups % TDI_WARP == 0 || group < staged_groups) {
+                    lines[c][warp + BLOCK_WARPS * i][group] = groups[c];
+                }
+            }
+        }
+    }
+}
+
+// A warp asks for the rows that it will stage from `y` on, at eight places in each.
+INLINE void prefetch_band(const source &src, int x, int count, int y, int last)
+{
+    constexpr int places = TDI_WARP / warp_share;
+    const int row = y + warp_index() + BLOCK_WARPS * (lane_index() / places);
+    const int column = x + (count * group_pixels - 1) * (lane_index() % places) / (places - 1);
+    if (row <= last) {
+        prefetch(src.address(src.row(row), min(column, src.view.width - 1), 0));
+    }
+}
+
+template <class T>
+INLINE auto rounded(weights_type::sum sum)
+{
+    if constexpr (is_same<T, uint8_t>) {
+        return tdi_antialias_byte(sum);
+    } else if constexpr (element<T>::is_integer) {
+        return tdi_antialias_round(sum, element<T>::lowest, element<T>::highest);
+    } else {
+        return sum;
+    }
+}
+
+// Gives each column of the tile a line, in which this lane's row has its place.
+INLINE void stage_sums(const pixel_sums (&sums)[warp_share], staged_lines &lines)
+{
+    const int warp = warp_index();
+#pragma unroll
+    for (int i = 0; i < warp_share; i++) {
+#pragma unroll
+        for (int c = 0; c < channels; c++) {
+            uint32_t *line = lines[c][warp + BLOCK_WARPS * i];
+            const auto value = rounded<inner_pixel::type>(sums[i][c]);
+            if constexpr (is_bytes) {
+                ((uint8_t *)line)[lane_index()] = value;
+            } else {
+                line[lane_index()] = __float_as_uint(value);
+            }
+        }
+    }
+}
+
+INLINE void add_share(const tile_axis &axis, const staged_lines &lines, int from, int to,
+                      pixel_sums (&sums)[warp_share])
+{
+    const int warp = warp_index();
+    if (!axis.is_whole) {
+        axis.fill(from);
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < warp_share; i++) {
+        axis.add(lines, from, to, warp + BLOCK_WARPS * i, sums[i]);
+    }
+    __syncthreads();
+}
+
+template <class Pixel>
+INLINE Pixel finished(const pixel_sums &sums, bool divides)
+{
+    Pixel result;
+#pragma unroll
+    for (int c = 0; c < channels; c++) {
+        if constexpr (is_same<typename Pixel::type, uint8_t>) {
+            result.v[c] = rounded<uint8_t>(sums[c]);
+        } else {
+            result.v[c] = narrow<typename Pixel::type>(rounded<typename Pixel::type>(sums[c]));
+        }
+    }
+    if (divides) {
+        unpremultiply(result);
+    }
+    return result;
+}
+
+extern "C" __global__ void __launch_bounds__(block_threads, RADIUS)
+    td_antialias(const __grid_constant__ tdi_gpu_launch launch)
+{
+    __shared__ staged_lines lines;
+    __shared__ axis_table tables[2];
+    const tile tile = find_tile(launch, blockIdx.x);
+    const tdi_job &job = tile.work.job;
+    const tdi_antialias_args &args = job.heavy.antialias;
+    const int width = tdi_divide(job.dst.width - 1, tile.work.tiles_across) + 1;
+    const int x = tile.column * width;
+    const int columns = min(width, job.dst.width - x);
+    if (tile.rows <= 0) {
+        return;
+    }
+    const source src(launch, tile);
+    const tile_axis along(tables[0], args.x, args.filter, job.x + x, columns, 0);
+    const tile_axis down(tables[1], args.y, args.filter, job.y + tile.y, tile.rows, 1);
+    __syncthreads();
+#pragma unroll 1
+    for (int which = 0; which < 2; which++) {
+        const tile_axis axis = which == 0 ? along : down;
+        if (axis.is_whole) {
+            axis.fill(0);
+        }
+    }
+
+    const int row_groups = along.group_count();
+    const int column_groups = down.group_count();
+    const int last_row = min(down.start + column_groups * group_pixels, job.src.height) - 1;
+    pixel_sums totals[warp_share] = {};
+    for (int band = 0; band < column_groups; band += band_groups) {
+        pixel_sums sums[warp_share] = {};
+        for (int from = 0; from < row_groups; from += staged_groups) {
+            stage_band(src, args.premultiplies, along.start + from * group_pixels,
+                       min(staged_groups, row_groups - from), down.start + band * group_pixels,
+                       last_row, lines);
+            if (IS_STAGED) {
+                prefetch_band(src, along.start + from * group_pixels,
+                              min(staged_groups, row_groups - from),
+                              down.start + band * group_pixels + TDI_WARP, last_row);
+            }
+            add_share(along, lines, from, from + staged_groups, sums);
+        }
+        stage_sums(sums, lines);
+        add_share(down, lines, band, band + band_groups, totals);
+    }
+
+    const sink dst(launch, tile);
+#pragma unroll
+    for (int i = 0; i < warp_share; i++) {
+        const int row = warp_index() + BLOCK_WARPS * i;
+        if (row < tile.rows) {
+            const inner_pixel pixels[] = {finished<inner_pixel>(totals[i], args.divides)};
+            dst_pixel results[1];
+            dst.finish(pixels, results);
+            dst.store_spread(x, tile.y + row, columns, results);
+        }
+    }
+}

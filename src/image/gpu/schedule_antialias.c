@@ -1,0 +1,54 @@
+/* The tiles of antialias.cu. */
+#include "image/gpu/antialias.h"
+#include "image/gpu/variant.h"
+
+#include <stdlib.h>
+
+static const tdi_builtin kernel = {"td_antialias", "image/gpu/antialias.cu",
+                                   tdi_specialise_image_kernel};
+
+/* The most target pixels whose weights fit in a table. */
+static int32_t tabled_pixels(const tdi_axis *axis, int32_t filter, bool is_bytes)
+{
+    const int32_t groups = tdi_antialias_most_groups(axis, filter, is_bytes);
+    return tdi_clamp(TDI_ANTIALIAS_TABLE_GROUPS(is_bytes) / groups, 1, TDI_WARP);
+}
+
+/* A tile whose source just overflows the staging would pay for two, so it is narrowed to fit. */
+static int32_t staged_pixels(const tdi_antialias_args *args, tdi_format format)
+{
+    const int32_t group = format.dtype == TD_U8 ? 4 : 1;
+    const int32_t room = (TDI_ANTIALIAS_STAGED_GROUPS(format.channels) - 1) * group + 1 -
+                         tdi_antialias_most_taps(&args->x, args->filter);
+    const double fitting = room / args->x.scale + 1;
+    return fitting >= 16 && fitting < TDI_WARP ? (int32_t)fitting : TDI_WARP;
+}
+
+void tdi_schedule_antialias(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
+{
+    const bool is_bytes = pass->inner.dtype == TD_U8;
+    int32_t columns = TDI_WARP;
+    int32_t rows = TDI_WARP;
+    int64_t pixels = 0;
+    for (int64_t i = 0; i < pass->job_count; i++) {
+        const tdi_job *job = &pass->jobs[i];
+        const tdi_antialias_args *args = &job->heavy.antialias;
+        columns = tdi_min(columns, tabled_pixels(&args->x, args->filter, is_bytes));
+        columns = tdi_min(columns, staged_pixels(args, pass->inner));
+        rows = tdi_min(rows, tabled_pixels(&args->y, args->filter, is_bytes));
+        pixels += (int64_t)job->dst.width * job->dst.height * (pass->image_count / pass->job_count);
+    }
+    while (rows > 8 && pixels < 3 * (int64_t)multiprocessors * columns * rows) {
+        rows /= 2;
+    }
+    schedule->kernel = &kernel;
+    schedule->variant.lane_pixels = schedule->block_tiles = 1;
+    schedule->variant.block_warps = schedule->block_warps = TDI_ANTIALIAS_WARPS;
+    schedule->tile_width = columns;
+    schedule->tile_rows = rows;
+    const char *trial = getenv("TREADLE_ANTIALIAS_TRIAL");
+    trial = trial != NULL && strlen(trial) == 3 ? trial : "410";
+    schedule->variant.radius = trial[0] - '0';
+    schedule->variant.is_staged = trial[1] - '0';
+    schedule->tile_rows = trial[2] == '0' ? rows : tdi_min(rows, trial[2] - 'A');
+}
