@@ -24,6 +24,10 @@ PyObject *tdpy_wrap_program(tdi_program *program);
 /* An "O&" converter from a Program to a borrowed tdi_program *. */
 int tdpy_to_program(PyObject *object, void *program);
 
+/* map.c */
+
+extern PyMethodDef tdpy_map_functions[];
+
 /* launch.c */
 
 bool tdpy_add_launch(PyObject *module);

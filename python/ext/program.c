@@ -141,7 +141,7 @@ static PyObject *source(PyObject *self, PyObject *args)
     int direction = 0;
     int is_cuda = 0;
     int flag = 0;
-    tdi_variant variant = {.checks = true, .arrays = flags};
+    tdi_kernel_variant variant = {.checks = true, .arrays = flags};
     if (!PyArg_ParseTuple(args, "ipii", &direction, &is_cuda, &variant.rank, &flag)) {
         return NULL;
     }

@@ -18,6 +18,7 @@ typedef struct tdi_format {
 
 typedef enum tdi_point_kind {
     TDI_POINT_SHUFFLE,
+    TDI_POINT_FUNCTION,
     TDI_POINT_GREY,
     TDI_POINT_CONVERT,
     TDI_POINT_NORMALIZE,

@@ -79,7 +79,9 @@ td_status tdi_find_usages(const tdi_program *program, tdi_code *code, tdi_usages
     for (tdi_id id = 1; id <= code->count; id++) {
         const tdi_instruction it = code->items[id];
         note_escapes(code, it, out);
-        if (it.op < TDI_OP_LOAD || it.op > TDI_OP_ATOMIC_CAS) { continue; }
+        if (it.op < TDI_OP_LOAD || it.op > TDI_OP_ATOMIC_CAS) {
+            continue;
+        }
         const uint32_t kinds = 1U << (it.op - TDI_OP_LOAD) | (uses[id] > 0 ? TDI_LOADED : 0);
         bool is_grad = false;
         const int slot = tdi_slot_of(program, code, it.operands[0], &is_grad);
@@ -102,7 +104,7 @@ td_status tdi_find_usages(const tdi_program *program, tdi_code *code, tdi_usages
 
 typedef struct classifier {
     tdi_usages usages;
-    const tdi_variant *variant;
+    const tdi_kernel_variant *variant;
     int32_t *uses;
 } classifier;
 
@@ -163,7 +165,7 @@ static tdi_id classify(tdi_copier *copier, tdi_id id)
                : tdi_emit(copier->to, it);
 }
 
-td_status tdi_classify_accesses(const tdi_program *program, const tdi_variant *variant,
+td_status tdi_classify_accesses(const tdi_program *program, const tdi_kernel_variant *variant,
                                 tdi_code *code, const char **hidden_write)
 {
     classifier c = {.variant = variant, .uses = tdi_count_uses(code)};

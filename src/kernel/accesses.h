@@ -37,7 +37,7 @@ td_status tdi_find_usages(const tdi_program *program, tdi_code *code, tdi_usages
 
 /* Gives each access its flags, and turns an atomic on a thread's own element into a load and a
  * store. `hidden_write` gets the site of a write that no slot accounts for, if there is one. */
-td_status tdi_classify_accesses(const tdi_program *program, const tdi_variant *variant,
+td_status tdi_classify_accesses(const tdi_program *program, const tdi_kernel_variant *variant,
                                 tdi_code *code, const char **hidden_write);
 
 #endif

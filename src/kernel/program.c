@@ -118,10 +118,10 @@ td_status tdi_program_new(const char *name, tdi_function *function, bool fuses, 
     return TD_OK;
 }
 
-td_status tdi_program_plan(const tdi_program *program, const tdi_variant *variant,
+td_status tdi_program_plan(const tdi_program *program, const tdi_kernel_variant *variant,
                            tdi_gradient_plan *plan, uint8_t *needs)
 {
-    tdi_variant backward = *variant;
+    tdi_kernel_variant backward = *variant;
     backward.direction = TDI_BACKWARD;
     tdi_code code = {0};
     const td_status status = tdi_differentiate(program, &backward, &code, plan, needs);
@@ -129,7 +129,7 @@ td_status tdi_program_plan(const tdi_program *program, const tdi_variant *varian
     return status;
 }
 
-td_status tdi_program_translate(const tdi_program *program, const tdi_variant *variant,
+td_status tdi_program_translate(const tdi_program *program, const tdi_kernel_variant *variant,
                                 tdi_translation *out)
 {
     tdi_code code = {0};

@@ -44,14 +44,14 @@ enum {
 };
 
 /* A backward launch must have the rank, and the flags other than DENSE, of the recording one. */
-typedef struct tdi_variant {
+typedef struct tdi_kernel_variant {
     tdi_direction direction;
     bool is_cuda;
     bool is_huge; /* CUDA only: 2^31 threads or more */
     bool checks;  /* of indices and integer divisors */
     int rank;
     const uint8_t *arrays; /* the flags of each slot */
-} tdi_variant;
+} tdi_kernel_variant;
 
 /* What a gradient needs of each array. */
 enum {
@@ -71,7 +71,7 @@ typedef struct tdi_gradient_plan {
 
 /* Fills `needs`, a byte for each slot. Where the gradient cannot be right it gives TD_UNSUPPORTED,
  * and a message with the user's line. The direction and the target are ignored. */
-td_status tdi_program_plan(const tdi_program *program, const tdi_variant *variant,
+td_status tdi_program_plan(const tdi_program *program, const tdi_kernel_variant *variant,
                            tdi_gradient_plan *plan, uint8_t *needs);
 
 typedef enum tdi_fault_kind {
@@ -104,10 +104,16 @@ typedef struct tdi_translation {
     bool is_brief;
 } tdi_translation;
 
-td_status tdi_program_translate(const tdi_program *program, const tdi_variant *variant,
+td_status tdi_program_translate(const tdi_program *program, const tdi_kernel_variant *variant,
                                 tdi_translation *out);
 
 void tdi_translation_free(tdi_translation *translation);
+
+/* The statements of a kernel that does `b[tid()] = f(values, a[tid()])`, as CUDA for one thread of
+ * another kernel. There `arguments` points to the values, and `elements[k]` to the element of slot
+ * k. It needs kernel/prelude/cuda_values.cuh and base/half.h. `*out` is NULL if the kernel can
+ * fault, prints, or uses its arrays in another way; otherwise the caller frees it. */
+td_status tdi_program_inline(const tdi_program *program, char **out);
 
 /* The IR as text, for people. The caller frees it. */
 td_status tdi_program_dump(const tdi_program *program, char **out);

@@ -6,7 +6,7 @@
 
 typedef struct setting {
     const tdi_program *program;
-    const tdi_variant *variant;
+    const tdi_kernel_variant *variant;
 } setting;
 
 /* The gradient that a user's function reads or adds to may not exist. */
@@ -49,8 +49,8 @@ static tdi_id apply_variant(tdi_copier *copier, tdi_id id)
     return tdi_copy(copier, id);
 }
 
-td_status tdi_specialise(const tdi_program *program, const tdi_variant *variant, tdi_code *out,
-                         const char **hidden_write)
+td_status tdi_specialise(const tdi_program *program, const tdi_kernel_variant *variant,
+                         tdi_code *out, const char **hidden_write)
 {
     setting s = {program, variant};
     TDI_TRY(tdi_rewrite_into(out, &program->function->code, apply_variant, &s));
@@ -107,7 +107,8 @@ static tdi_id fix_stride(tdi_copier *copier, tdi_id id)
     return tdi_copy(copier, id);
 }
 
-td_status tdi_fix_strides(const tdi_program *program, const tdi_variant *variant, tdi_code *code)
+td_status tdi_fix_strides(const tdi_program *program, const tdi_kernel_variant *variant,
+                          tdi_code *code)
 {
     setting s = {program, variant};
     return tdi_rewrite(code, fix_stride, &s);

@@ -100,7 +100,7 @@ static td_status add(tdi_compiled *_Atomic *bucket, tdi_hash key, const char *na
     return TD_OK;
 }
 
-td_status tdi_compile_variant(const tdi_program *program, const tdi_variant *variant,
+td_status tdi_compile_variant(const tdi_program *program, const tdi_kernel_variant *variant,
                               td_device *device, tdi_compiled **out)
 {
     tdi_translation translation = {0};

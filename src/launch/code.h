@@ -30,7 +30,7 @@ typedef struct tdi_compiled {
 bool tdi_runs_cuda(const td_device *device);
 
 /* Translates the program, and compiles that unless this process already has. */
-td_status tdi_compile_variant(const tdi_program *program, const tdi_variant *variant,
+td_status tdi_compile_variant(const tdi_program *program, const tdi_kernel_variant *variant,
                               td_device *device, tdi_compiled **out);
 
 #endif

@@ -9,7 +9,7 @@
 typedef struct entry {
     struct entry *next;
     const td_device *device;
-    tdi_variant variant;
+    tdi_kernel_variant variant;
     tdi_compiled *code;
     tdi_gradient gradient;
     uint8_t bytes[]; /* the flags of each slot, then the needs of each */
@@ -58,10 +58,11 @@ const tdi_program *tdi_launcher_program(const tdi_launcher *launcher)
     return launcher->program;
 }
 
-static entry *find(const tdi_launcher *launcher, const tdi_variant *wanted, const td_device *device)
+static entry *find(const tdi_launcher *launcher, const tdi_kernel_variant *wanted,
+                   const td_device *device)
 {
     for (entry *candidate = launcher->entries; candidate != NULL; candidate = candidate->next) {
-        const tdi_variant *known = &candidate->variant;
+        const tdi_kernel_variant *known = &candidate->variant;
         if (candidate->device == device && known->direction == wanted->direction &&
             known->rank == wanted->rank && known->checks == wanted->checks &&
             known->is_huge == wanted->is_huge &&
@@ -72,7 +73,7 @@ static entry *find(const tdi_launcher *launcher, const tdi_variant *wanted, cons
     return NULL;
 }
 
-static td_status add(tdi_launcher *launcher, const tdi_variant *variant, td_device *device,
+static td_status add(tdi_launcher *launcher, const tdi_kernel_variant *variant, td_device *device,
                      entry **out)
 {
     const size_t slots = (size_t)launcher->program->array_count;
@@ -103,8 +104,8 @@ static td_status add(tdi_launcher *launcher, const tdi_variant *variant, td_devi
     return TD_OK;
 }
 
-td_status tdi_launcher_code(tdi_launcher *launcher, const tdi_variant *variant, td_device *device,
-                            tdi_compiled **out)
+td_status tdi_launcher_code(tdi_launcher *launcher, const tdi_kernel_variant *variant,
+                            td_device *device, tdi_compiled **out)
 {
     entry *found = find(launcher, variant, device);
     if (found == NULL) {
@@ -114,7 +115,7 @@ td_status tdi_launcher_code(tdi_launcher *launcher, const tdi_variant *variant, 
     return TD_OK;
 }
 
-td_status tdi_launcher_gradient(tdi_launcher *launcher, const tdi_variant *variant,
+td_status tdi_launcher_gradient(tdi_launcher *launcher, const tdi_kernel_variant *variant,
                                 tdi_gradient **out)
 {
     entry *found = find(launcher, variant, NULL);

@@ -15,10 +15,10 @@ typedef struct tdi_gradient {
     _Atomic double most_chunks_a_thread;
 } tdi_gradient;
 
-td_status tdi_launcher_code(tdi_launcher *launcher, const tdi_variant *variant, td_device *device,
-                            tdi_compiled **out);
+td_status tdi_launcher_code(tdi_launcher *launcher, const tdi_kernel_variant *variant,
+                            td_device *device, tdi_compiled **out);
 
-td_status tdi_launcher_gradient(tdi_launcher *launcher, const tdi_variant *variant,
+td_status tdi_launcher_gradient(tdi_launcher *launcher, const tdi_kernel_variant *variant,
                                 tdi_gradient **out);
 
 #endif

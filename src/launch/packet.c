@@ -220,11 +220,11 @@ td_status tdi_packet_fill(tdi_packet *packet, const tdi_call *call, tdi_directio
     spans *span = (spans *)(memory + room);
     packet->launch = (tdk_launch *)memory;
     packet->flags = (uint8_t *)(span + slots);
-    packet->variant = (tdi_variant){.direction = direction,
-                                    .is_cuda = tdi_runs_cuda(call->stream->device),
-                                    .checks = call->checks,
-                                    .rank = call->rank,
-                                    .arrays = packet->flags};
+    packet->variant = (tdi_kernel_variant){.direction = direction,
+                                           .is_cuda = tdi_runs_cuda(call->stream->device),
+                                           .checks = call->checks,
+                                           .rank = call->rank,
+                                           .arrays = packet->flags};
     if (argument_size > 0) {
         memcpy(packet->launch + 1, call->arguments, argument_size);
     }

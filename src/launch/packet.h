@@ -13,7 +13,7 @@ typedef struct tdi_packet {
     const tdi_program *program;
     tdk_launch *launch; /* the arguments follow it */
     size_t size;        /* of the two */
-    tdi_variant variant;
+    tdi_kernel_variant variant;
     uint8_t *flags; /* the variant's */
     void *heap;
     alignas(16) char local[2048];

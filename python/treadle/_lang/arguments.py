@@ -33,7 +33,7 @@ def _check_number(number: Any, scalar: Any) -> None:
         raise OverflowError(f"{number} does not fit in {type_name(scalar)}")
 
 
-def _value_bytes(value: Any, kind: Any) -> bytes:
+def value_bytes(value: Any, kind: Any) -> bytes:
     is_composite = issubclass(kind, Composite)
     if isinstance(value, Composite):
         suits = value._type_ is kind
@@ -90,5 +90,5 @@ def infer_type(value: Any, pattern: Any) -> Any:
     return type_of(0.0) if is_literal(value) and not matches(pattern, kind) else kind
 
 
-_core.set_hook("value_bytes", _value_bytes)
+_core.set_hook("value_bytes", value_bytes)
 _core.set_hook("describe_array", _describe_array)

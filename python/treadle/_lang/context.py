@@ -254,7 +254,8 @@ class Context:
         widens = name not in self.hints or (
             type_.kind == "f" and (now.kind != "f" or type_.itemsize > now.itemsize)
         )
-        if not widens or not (type_.kind == "f" or (is_whole and type_.kind != "b")):
+        # `total = 0` must not silently come to count in 8 bits.
+        if not widens or not (type_.kind == "f" or (is_whole and type_.itemsize >= 4)):
             return False
         self.retype(name, type_)
         return True

@@ -82,22 +82,25 @@ class Kernel:
     def _forget(self) -> None:
         self._launcher = None
 
-    def _build(self) -> _core.Launcher:
-        if (launcher := self._launcher) is not None:
-            return launcher
+    def _translate(self, options: Mapping[str, Any]) -> _core.Program:
         from treadle._lang.translate import build_program  # only programs with kernels pay for it
 
-        started = time.perf_counter()
-        _runtime.apply_cache_setting()
-        options = self.module.options | self.options
-        check_options(options)
-        program = build_program(
+        return build_program(
             self._definition,
             list(self._types.values()),
             max_unroll=options["max_unroll"],
             fuse_fp=bool(options["fuse_fp"]),
             debug=(options["mode"] or config.mode) == "debug",
         )
+
+    def _build(self) -> _core.Launcher:
+        if (launcher := self._launcher) is not None:
+            return launcher
+        started = time.perf_counter()
+        _runtime.apply_cache_setting()
+        options = self.module.options | self.options
+        check_options(options)
+        program = self._translate(options)
         milliseconds = 1000 * (time.perf_counter() - started)
         report = functools.partial(self.module.report_load, self.key, milliseconds)
         layout = tuple(_layout(self._types, ""))

@@ -33,7 +33,10 @@ from treadle.cv._enums import ThreadScope as ThreadScope
 from treadle.cv._enums import ThresholdType as ThresholdType
 from treadle.cv._formats import Format as Format
 from treadle.cv._image import Image as Image
+from treadle.cv._map import map as map
 from treadle.cv._operators import *  # noqa: F403
+from treadle.cv._sampling import sample_cubic as sample_cubic
+from treadle.cv._sampling import sample_linear as sample_linear
 from treadle.cv._tensor import ExternalBuffer as ExternalBuffer
 from treadle.cv._tensor import Tensor as Tensor
 from treadle.cv._tensor import reshape as reshape

@@ -22,6 +22,7 @@ static const struct {
     bool is_channelwise; /* each channel depends only on itself */
 } kinds[] = {
     [TDI_POINT_SHUFFLE] = {move_step, false},
+    [TDI_POINT_FUNCTION] = {tdi_function_step, false},
     [TDI_POINT_GREY] = {tdi_grey_step, false},
     [TDI_POINT_CONVERT] = {tdi_convert_step, true},
     [TDI_POINT_NORMALIZE] = {tdi_normalize_step, true},

@@ -29,6 +29,7 @@ struct tdi_step {
 };
 
 /* A point stage other than a shuffle is one of these, in a file of its own. */
+tdi_step_fn tdi_function_step;
 tdi_step_fn tdi_grey_step, tdi_convert_step, tdi_normalize_step;
 
 /* How many floats or doubles a step holds between two of its rows. */

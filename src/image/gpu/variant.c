@@ -1,5 +1,7 @@
 #include "image/gpu/variant.h"
 
+#include "image/function.h"
+
 #include <stdlib.h>
 
 static tdi_side side_of(const tdi_pass *pass, bool is_source)
@@ -69,6 +71,7 @@ static void define_stages(tdi_text *source, const char *name, const tdi_variant 
                           int end)
 {
     static const char *const stages[] = {[TDI_POINT_SHUFFLE] = "shuffle_stage",
+                                         [TDI_POINT_FUNCTION] = "function_stage",
                                          [TDI_POINT_GREY] = "grey_stage",
                                          [TDI_POINT_CONVERT] = "convert_stage",
                                          [TDI_POINT_NORMALIZE] = "normalize_stage"};
@@ -83,9 +86,19 @@ static void define_stages(tdi_text *source, const char *name, const tdi_variant 
     tdi_text_append(source, ">\n");
 }
 
+static void define_functions(tdi_text *source, const tdi_variant *variant)
+{
+    for (int i = 0; i < variant->point_count; i++) {
+        if (variant->points[i].kind == TDI_POINT_FUNCTION) {
+            tdi_write_pixel_function(source, variant->points[i].variant);
+        }
+    }
+}
+
 void tdi_specialise_image_kernel(tdi_text *source, const void *variant)
 {
     const tdi_variant *self = variant;
+    define_functions(source, self);
     define_pixel(source, "SRC_PIXEL", self, 0);
     define_pixel(source, "INNER_PIXEL", self, self->head_count);
     define_pixel(source, "DST_PIXEL", self, self->point_count);

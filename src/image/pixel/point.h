@@ -20,6 +20,11 @@ TDI_INLINE int tdi_shuffle_source(uint32_t variant, int channel)
     return (int)(variant >> (4 * channel) & 15U);
 }
 
+/* A function stage's variant is the number of a user's function (image/function.h). */
+typedef struct tdi_function_args {
+    int64_t words[12]; /* its parameters other than the pixel, laid out as a struct */
+} tdi_function_args;
+
 /* A grey stage's variant is the index of blue: 0 or 2. */
 enum {
     TDI_GREY_BLUE = 3735,
@@ -93,6 +98,7 @@ TDI_INLINE float tdi_normalize_value(const tdi_normalize_args *args, float value
 
 /* The values of a point stage that may change without compiling anything. */
 typedef union tdi_point_args {
+    tdi_function_args function;
     tdi_convert_args convert;
     tdi_normalize_args normalize;
 } tdi_point_args;

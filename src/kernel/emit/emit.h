@@ -4,8 +4,8 @@
 
 #include "kernel/function.h"
 
-td_status tdi_emit_source(const tdi_program *program, const tdi_variant *variant, tdi_code *code,
-                          tdi_translation *out);
+td_status tdi_emit_source(const tdi_program *program, const tdi_kernel_variant *variant,
+                          tdi_code *code, tdi_translation *out);
 
 /* The body of tdk_run, or no instructions if it is not worth having. */
 td_status tdi_make_run(const tdi_code *code, int rank, bool keeps_checks, tdi_code *out);

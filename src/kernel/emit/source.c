@@ -56,7 +56,8 @@ static int count_shared_atomics(const tdi_code *code, tdi_id first, tdi_id end)
 }
 
 static td_status write_all(tdi_writer *writer, const tdi_program *program,
-                           const tdi_variant *variant, const tdi_code *code, const tdi_code *run)
+                           const tdi_kernel_variant *variant, const tdi_code *code,
+                           const tdi_code *run)
 {
     tdi_translation *out = writer->translation;
     out->sites = calloc((size_t)code->count + (size_t)run->count + 1, sizeof *out->sites);
@@ -78,6 +79,9 @@ static td_status write_all(tdi_writer *writer, const tdi_program *program,
                     variant->rank, variant->is_huge,
                     program->parameters->size > 0 ? (program->parameters->size + 7) / 8 : 1);
     paste(writer, "kernel/abi.h");
+    if (variant->is_cuda) {
+        paste(writer, "kernel/prelude/cuda_values.cuh");
+    }
     paste(writer, variant->is_cuda ? "kernel/prelude/cuda.cuh" : "kernel/prelude/c.cuh");
     paste(writer, "kernel/prelude/common.cuh");
     bool has_halves = false;
@@ -98,8 +102,8 @@ static td_status write_all(tdi_writer *writer, const tdi_program *program,
     return run->count > 0 ? write_function(writer, run, "TDK_BEGIN_RUN", "", "return 1;") : TD_OK;
 }
 
-td_status tdi_emit_source(const tdi_program *program, const tdi_variant *variant, tdi_code *code,
-                          tdi_translation *out)
+td_status tdi_emit_source(const tdi_program *program, const tdi_kernel_variant *variant,
+                          tdi_code *code, tdi_translation *out)
 {
     tdi_translation made = {0};
     tdi_writer writer = {.is_cuda = variant->is_cuda, .translation = &made};

@@ -10,7 +10,7 @@
 
 typedef struct job {
     const tdi_program *program;
-    const tdi_variant *variant;
+    const tdi_kernel_variant *variant;
     tdi_code forward;
     tdi_code backward;
     tdi_id *slots;
@@ -197,7 +197,7 @@ static td_status undo_threads_in_reverse(tdi_code *code)
 
 static td_status differentiate(job *j, tdi_code *out)
 {
-    const tdi_variant *variant = j->variant;
+    const tdi_kernel_variant *variant = j->variant;
     const char *hidden_write = NULL;
     TDI_TRY(tdi_specialise(j->program, variant, &j->forward, &hidden_write));
     if (hidden_write != NULL) {
@@ -221,8 +221,8 @@ static td_status differentiate(job *j, tdi_code *out)
     return variant->is_cuda ? TD_OK : undo_threads_in_reverse(out);
 }
 
-td_status tdi_differentiate(const tdi_program *program, const tdi_variant *variant, tdi_code *out,
-                            tdi_gradient_plan *plan, uint8_t *needs)
+td_status tdi_differentiate(const tdi_program *program, const tdi_kernel_variant *variant,
+                            tdi_code *out, tdi_gradient_plan *plan, uint8_t *needs)
 {
     job j = {.program = program,
              .variant = variant,

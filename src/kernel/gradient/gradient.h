@@ -11,8 +11,8 @@
 #include "kernel/ir/passes.h"
 
 /* The recording or the backward form of a program. `needs` may be NULL. */
-td_status tdi_differentiate(const tdi_program *program, const tdi_variant *variant, tdi_code *out,
-                            tdi_gradient_plan *plan, uint8_t *needs);
+td_status tdi_differentiate(const tdi_program *program, const tdi_kernel_variant *variant,
+                            tdi_code *out, tdi_gradient_plan *plan, uint8_t *needs);
 
 /* activity.c */
 

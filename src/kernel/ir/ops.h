@@ -31,6 +31,7 @@ enum {
     X(NONE, "none", 0, 0, "")                                                                      \
     X(CONSTANT, "constant", 0, TDI_LEAF, "")                                                       \
     X(ARGUMENT, "argument", 0, TDI_LEAF, "*($t const *)(arguments + $i)")                          \
+    X(ELEMENT, "element", 0, TDI_LEAF, "elements[$i]")                                             \
     X(TID, "tid", 0, TDI_LEAF, "tid[$i]")                                                             \
     X(EXTENT, "extent", 0, TDI_LEAF, "launch->extents[$i]")                                        \
     X(THREADS, "threads", 0, TDI_LEAF, "launch->threads")                                          \

@@ -1,18 +1,4 @@
 /* The start of a kernel for NVRTC. */
-#define TDI_INLINE static __device__ __forceinline__
-#define TDK_BITS(From, To, value) tdk_bits<To, From>(value)
-#define TDK_FMAf fmaf
-#define TDK_FMA fma
-#define TDK_MIN fmin
-#define TDK_MAX fmax
-
-template <class To, class From>
-TDI_INLINE To tdk_bits(From from)
-{
-    To to;
-    memcpy(&to, &from, sizeof to);
-    return to;
-}
 
 /* The type in which CUDA has the atomics that move bits or wrap round. */
 template <int size>
