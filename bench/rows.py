@@ -50,6 +50,10 @@ def gaussian(size: int, sigma: float, border: Border = Border.REFLECT101) -> tup
     return (step("gaussian", kernel_size=(size, size), sigma=(sigma, sigma), border=border),)
 
 
+def box_blur(size: int) -> tuple[Step]:
+    return (step("averageblur", kernel_size=(size, size), border=Border.REFLECT101),)
+
+
 def bilateral(diameter: int, border: Border = Border.REFLECT101) -> tuple[Step]:
     sigmas = {"sigma_color": 20.0, "sigma_space": 20.0}
     return (step("bilateral_filter", diameter=diameter, **sigmas, border=border),)
@@ -104,6 +108,7 @@ ROWS = [
     ),
     Row("gaussian 5x5", gaussian(5, 1.1), stated=3366, target=175),
     Row("gaussian 9x9", gaussian(9, 1.7), stated=9295, target=260),
+    Row("box blur 5x5", box_blur(5), stated=3368, target=175),
     Row("bilateral 9", bilateral(9), stated=7141, target=2500, tolerance=1),
     Row("BGR to grey", color(ColorConversion.BGR2GRAY), stated=112, target=92),
     Row("BGR to RGB", color(ColorConversion.BGR2RGB), stated=169, target=140),

@@ -52,6 +52,9 @@ def reformat(src: Any, dst: Any, layout: str) -> Any:
 
 # Each takes the source, a destination or None, and the step's parameters.
 OPERATORS: dict[str, Callable[..., Any]] = {
+    "averageblur": lambda src, dst, kernel_size, border: cv2.blur(
+        src, kernel_size, dst, borderType=border
+    ),
     "bilateral_filter": lambda src, dst, diameter, sigma_color, sigma_space, border: (
         cv2.bilateralFilter(src, diameter, sigma_color, sigma_space, dst, border)
     ),

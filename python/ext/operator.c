@@ -169,11 +169,15 @@ static bool try_signature(const call *c, uint32_t other_form, const td_array *sr
     *progress = 0;
     tdpy_options_init(options, c->function->op, c->function->method.ml_name, src);
     for (int i = 0; i < c->function->param_count; i++) {
-        if (!set_param(c, i, values, options)) {
+        const tdi_param *param = &c->function->op->params[i];
+        const bool is_missing =
+            other_form == TDI_TENSOR_FORM && (param->flags & TDI_RAGGED_NEEDS) && values[i] == NULL;
+        if (is_missing ? !refuse(c, "needs the argument", param->name)
+                       : !set_param(c, i, values, options)) {
             tdpy_options_free(options);
             return false;
         }
-        *progress += values[i] != NULL && !(c->function->op->params[i].flags & TDI_UNUSED);
+        *progress += values[i] != NULL && !(param->flags & TDI_UNUSED);
     }
     return true;
 }

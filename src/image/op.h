@@ -8,13 +8,18 @@
 
 /* X(name) for every operator, each defined as tdi_op_NAME in ops/NAME.c. */
 #define TDI_OPERATORS(X)                                                                           \
+    X(adaptivethreshold)                                                                           \
+    X(averageblur)                                                                                 \
     X(bilateral_filter)                                                                            \
     X(center_crop)                                                                                 \
+    X(conv2d)                                                                                      \
     X(convertto)                                                                                   \
     X(customcrop)                                                                                  \
     X(cvtcolor)                                                                                    \
     X(flip)                                                                                        \
     X(gaussian)                                                                                    \
+    X(joint_bilateral_filter)                                                                      \
+    X(laplacian)                                                                                   \
     X(normalize)                                                                                   \
     X(pillowresize)                                                                                \
     X(reformat)                                                                                    \
@@ -50,6 +55,8 @@ typedef enum tdi_param_flags {
     TDI_RAGGED_FORM = 1 << 5,  /* only in CV-CUDA's signature for ragged batches */
     TDI_UNUSED = 1 << 6,       /* Python accepts it for CV-CUDA's sake; it has no field */
     TDI_SYNONYM = 1 << 7,      /* another Python spelling of a field; give exactly one of them */
+    /* Optional, but not in the ragged signature, which could then be taken for the other. */
+    TDI_RAGGED_NEEDS = 1 << 12,
 } tdi_param_flags;
 
 typedef struct tdi_choice {

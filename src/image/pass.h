@@ -45,6 +45,9 @@ typedef enum tdi_heavy_kind {
     TDI_HEAVY_RESAMPLE,
     TDI_HEAVY_ANTIALIAS,
     TDI_HEAVY_SEPARABLE,
+    TDI_HEAVY_MEAN,
+    TDI_HEAVY_STENCIL,
+    TDI_HEAVY_BELL_THRESHOLD,
     TDI_HEAVY_BILATERAL,
 } tdi_heavy_kind;
 

@@ -127,6 +127,30 @@ def filter_cases():
     yield bilateral("no-sigma", 5, 0.0, Border.REFLECT)
 
 
+def linear_cases():
+    def box(label, size, anchor, border, *formats):
+        arguments = {"kernel_size": size, "kernel_anchor": anchor, "border": border}
+        return Case("averageblur", label, arguments, *formats)
+
+    def laplacian(ksize, scale, border, *formats):
+        arguments = {"ksize": ksize, "scale": scale, "border": border}
+        return Case("laplacian", str(ksize), arguments, *formats)
+
+    def adaptive(method, kind, block_size, c):
+        arguments = {"max_value": 200.4, "adaptive_method": method, "threshold_type": kind}
+        arguments |= {"block_size": block_size, "c": c}
+        return Case("adaptivethreshold", method.name.lower(), arguments, BYTES, (1,))
+
+    yield box("5", (5, 5), (-1, -1), Border.REFLECT101, BYTES)
+    yield box("anchored", (4, 2), (1, 1), Border.CONSTANT, FILTER)
+    yield box("large", lambda s: (20 + s.width % 3, 19), (3, -1), Border.REFLECT, FILTER)
+    yield laplacian(1, 1.0, Border.REFLECT101, FILTER)
+    yield laplacian(7, lambda s: 0.001 * (1 + s.width % 2), Border.REPLICATE, (*BYTES, "float32"))
+    method, kind = cv.AdaptiveThresholdType, cv.ThresholdType
+    yield adaptive(method.MEAN_C, kind.BINARY, 7, lambda s: s.width % 5 - 2.5)
+    yield adaptive(method.GAUSSIAN_C, kind.BINARY_INV, lambda s: 5 + s.width % 3 * 4, 1.5)
+
+
 def color_cases():
     for code in map(ColorConversion, range(12)):
         channels = {"GRAY": 1, "BGR": 3, "RGB": 3}.get(code.name.split("2")[0], 4)
@@ -185,6 +209,7 @@ CASES = [
     *resize_cases(),
     *pillow_cases(),
     *filter_cases(),
+    *linear_cases(),
     *color_cases(),
     *convert_cases(),
     *normalize_cases(),

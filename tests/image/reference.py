@@ -10,6 +10,7 @@ import numpy as np
 
 import treadle.cv as cv
 
+from .linear_reference import box_mean, correlate, extend
 from .pillow_reference import pillow_pixels
 from .samples import value_range
 
@@ -99,24 +100,65 @@ def gaussian(image, kernel_size, sigma, border=cv.Border.CONSTANT):
 def bilateral_filter(image, diameter, sigma_color, sigma_space, border=cv.Border.CONSTANT):
     if min(sigma_color, sigma_space) <= 1e-6:
         return Expected(image)
-    height, width, channels = image.shape
-    if image.dtype == np.uint8 and channels in (1, 3):
+    if image.dtype == np.uint8 and image.shape[2] in (1, 3):
         pixels = cv2.bilateralFilter(image, diameter, sigma_color, sigma_space, None, int(border))
         return Expected(as_hwc(pixels), levels=1)
+    return joint_bilateral_filter(image, image, diameter, sigma_color, sigma_space, border)
+
+
+def joint_bilateral_filter(image, srcColor, diameter, sigma_color, sigma_space, border=0):
+    height, width, channels = image.shape
     radius = max(diameter // 2 if diameter > 0 else round(1.5 * sigma_space), 1)
-    centre = image.astype(np.float64)
-    padded = pad(centre, radius, radius, border)
+    centre = srcColor.astype(np.float64)
+    guide, padded = (pad(pixels, radius, radius, border) for pixels in (centre, image))
     total, weights = np.zeros_like(centre), np.zeros((height, width, 1))
     for y, x in np.ndindex(2 * radius + 1, 2 * radius + 1):
         squared_offset = (x - radius) ** 2 + (y - radius) ** 2
         if squared_offset <= radius**2:
-            other = padded[y : y + height, x : x + width]
-            distance = np.abs(other - centre) @ np.ones((channels, 1))
+            other = np.s_[y : y + height, x : x + width]
+            distance = np.abs(guide[other] - centre) @ np.ones((channels, 1))
             weight = np.exp(-(squared_offset / sigma_space**2 + (distance / sigma_color) ** 2) / 2)
-            total += weight * other
+            total += weight * padded[other]
             weights += weight
     # Each weight also carries the error of its exponent and of the exponential.
     return Expected(saturate(total / weights, image.dtype), 1, 4 * FLOAT32_SUM)
+
+
+def averageblur(image, kernel_size, kernel_anchor=(-1, -1), border=cv.Border.CONSTANT):
+    if image.dtype != np.uint8:
+        mean = saturate(box_mean(image, kernel_size, kernel_anchor, border), image.dtype)
+        if image.dtype.kind == "f":
+            return Expected(mean, 0, (sum(kernel_size) + 2) * 6e-8)
+        return Expected(mean, levels=1 - kernel_size[0] * kernel_size[1] % 2)  # for ties
+    # The margin keeps the image out of OpenCV's last columns, whose arithmetic is their own.
+    padded = pad(extend(image, kernel_size, kernel_anchor, border), 32, 0, cv.Border.CONSTANT)
+    blurred = as_hwc(cv2.blur(padded, kernel_size, anchor=(0, 0)))
+    return Expected(blurred[: image.shape[0], 32 : 32 + image.shape[1]])
+
+
+def conv2d(image, kernel, kernel_anchor=(-1, -1), border=cv.Border.CONSTANT):
+    kernel = kernel.astype(np.float32)
+    if image.dtype == np.uint8 and border != cv.Border.WRAP:
+        pixels = cv2.filter2D(image, -1, kernel, anchor=kernel_anchor, borderType=int(border))
+        is_exact = max(kernel.shape) <= 9 and (kernel % 1 == 0).all()
+        return Expected(as_hwc(pixels), levels=int(not is_exact))
+    pixels = saturate(correlate(image, kernel, kernel_anchor, border), image.dtype)
+    return Expected(pixels, 1, (kernel.size + 1) * 6e-8 * float(np.abs(kernel).sum()))
+
+
+def laplacian(image, ksize, scale=1.0, border=cv.Border.CONSTANT):
+    if image.dtype == np.uint8 and border != cv.Border.WRAP:
+        pixels = cv2.Laplacian(image, -1, ksize=ksize, scale=scale, borderType=int(border))
+        return Expected(as_hwc(pixels), levels=int(scale % 1 != 0))
+    impulse = np.pad([[1.0]], max(ksize // 2, 1))
+    kernel = cv2.Laplacian(impulse, -1, ksize=ksize, scale=scale, borderType=cv2.BORDER_CONSTANT)
+    return conv2d(image, kernel, border=border)
+
+
+def adaptivethreshold(image, max_value, adaptive_method, threshold_type, block_size, c):
+    kind = {"BINARY": cv2.THRESH_BINARY, "BINARY_INV": cv2.THRESH_BINARY_INV}[threshold_type.name]
+    pixels = cv2.adaptiveThreshold(image, max_value, int(adaptive_method), kind, block_size, c)
+    return Expected(as_hwc(pixels))
 
 
 def customcrop(image, rect):

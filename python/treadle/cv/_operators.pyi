@@ -21,6 +21,304 @@ _Ragged: TypeAlias = ImageBatchVarShape | TensorBatch | Sequence[_Strided]
 _Dst = TypeVar("_Dst", bound=_Strided | _Ragged)
 
 @overload
+def adaptivethreshold(
+    src: _Strided,
+    max_value: float | Sequence[Any] | _Array,
+    adaptive_method: _enums.AdaptiveThresholdType | int,
+    threshold_type: _enums.ThresholdType | int,
+    block_size: int | Sequence[Any] | _Array,
+    c: float | Sequence[Any] | _Array,
+    *,
+    max_block_size: int | None = None,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Compares each pixel of a grey image with the rounded mean of the block around it. The border
+    is replicated.
+
+    Promise: cv2.adaptiveThreshold: exact. A mean within 0.0001 of a half may round the other way in
+    blocks of more than 127 for MEAN_C, or more than 9 for GAUSSIAN_C.
+
+    Args:
+        src: An image, a batch or a list of images: uint8.
+        max_value: What a pixel that passes becomes, rounded and saturated. The others become 0. May
+            be given for each image.
+        adaptive_method: How the block is weighted.
+        threshold_type: BINARY passes where src + ceil(c) > mean, BINARY_INV where src + floor(c) <=
+            mean.
+        max_block_size: Accepted for CV-CUDA's sake, and not needed.
+        block_size: The side of the block, odd; at most 255 for GAUSSIAN_C. May be given for each
+            image.
+        c: Taken from the mean. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def adaptivethreshold(
+    src: _Ragged,
+    max_value: float | Sequence[Any] | _Array,
+    adaptive_method: _enums.AdaptiveThresholdType | int,
+    threshold_type: _enums.ThresholdType | int,
+    block_size: int | Sequence[Any] | _Array,
+    c: float | Sequence[Any] | _Array,
+    *,
+    max_block_size: int | None = None,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Compares each pixel of a grey image with the rounded mean of the block around it. The border
+    is replicated.
+
+    Promise: cv2.adaptiveThreshold: exact. A mean within 0.0001 of a half may round the other way in
+    blocks of more than 127 for MEAN_C, or more than 9 for GAUSSIAN_C.
+
+    Args:
+        src: An image, a batch or a list of images: uint8.
+        max_value: What a pixel that passes becomes, rounded and saturated. The others become 0. May
+            be given for each image.
+        adaptive_method: How the block is weighted.
+        threshold_type: BINARY passes where src + ceil(c) > mean, BINARY_INV where src + floor(c) <=
+            mean.
+        max_block_size: Accepted for CV-CUDA's sake, and not needed.
+        block_size: The side of the block, odd; at most 255 for GAUSSIAN_C. May be given for each
+            image.
+        c: Taken from the mean. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def adaptivethreshold(
+    src: _Ragged,
+    max_value: float | Sequence[Any] | _Array,
+    adaptive_method: _enums.AdaptiveThresholdType | int,
+    threshold_type: _enums.ThresholdType | int,
+    max_block_size: int | None,
+    block_size: int | Sequence[Any] | _Array,
+    c: float | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Compares each pixel of a grey image with the rounded mean of the block around it. The border
+    is replicated.
+
+    Promise: cv2.adaptiveThreshold: exact. A mean within 0.0001 of a half may round the other way in
+    blocks of more than 127 for MEAN_C, or more than 9 for GAUSSIAN_C.
+
+    Args:
+        src: An image, a batch or a list of images: uint8.
+        max_value: What a pixel that passes becomes, rounded and saturated. The others become 0. May
+            be given for each image.
+        adaptive_method: How the block is weighted.
+        threshold_type: BINARY passes where src + ceil(c) > mean, BINARY_INV where src + floor(c) <=
+            mean.
+        max_block_size: Accepted for CV-CUDA's sake, and not needed.
+        block_size: The side of the block, odd; at most 255 for GAUSSIAN_C. May be given for each
+            image.
+        c: Taken from the mean. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def adaptivethreshold_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    max_value: float | Sequence[Any] | _Array,
+    adaptive_method: _enums.AdaptiveThresholdType | int,
+    threshold_type: _enums.ThresholdType | int,
+    block_size: int | Sequence[Any] | _Array,
+    c: float | Sequence[Any] | _Array,
+    *,
+    max_block_size: int | None = None,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Compares each pixel of a grey image with the rounded mean of the block around it. The border
+    is replicated.
+
+    Promise: cv2.adaptiveThreshold: exact. A mean within 0.0001 of a half may round the other way in
+    blocks of more than 127 for MEAN_C, or more than 9 for GAUSSIAN_C.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8.
+        max_value: What a pixel that passes becomes, rounded and saturated. The others become 0. May
+            be given for each image.
+        adaptive_method: How the block is weighted.
+        threshold_type: BINARY passes where src + ceil(c) > mean, BINARY_INV where src + floor(c) <=
+            mean.
+        max_block_size: Accepted for CV-CUDA's sake, and not needed.
+        block_size: The side of the block, odd; at most 255 for GAUSSIAN_C. May be given for each
+            image.
+        c: Taken from the mean. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def adaptivethreshold_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    max_value: float | Sequence[Any] | _Array,
+    adaptive_method: _enums.AdaptiveThresholdType | int,
+    threshold_type: _enums.ThresholdType | int,
+    max_block_size: int | None,
+    block_size: int | Sequence[Any] | _Array,
+    c: float | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Compares each pixel of a grey image with the rounded mean of the block around it. The border
+    is replicated.
+
+    Promise: cv2.adaptiveThreshold: exact. A mean within 0.0001 of a half may round the other way in
+    blocks of more than 127 for MEAN_C, or more than 9 for GAUSSIAN_C.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8.
+        max_value: What a pixel that passes becomes, rounded and saturated. The others become 0. May
+            be given for each image.
+        adaptive_method: How the block is weighted.
+        threshold_type: BINARY passes where src + ceil(c) > mean, BINARY_INV where src + floor(c) <=
+            mean.
+        max_block_size: Accepted for CV-CUDA's sake, and not needed.
+        block_size: The side of the block, odd; at most 255 for GAUSSIAN_C. May be given for each
+            image.
+        c: Taken from the mean. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def averageblur(
+    src: _Strided,
+    kernel_size: int | Sequence[Any] | _Array,
+    kernel_anchor: int | Sequence[Any] | _Array = (-1, -1),
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    max_kernel_size: int | Sequence[int] | None = None,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Replaces each pixel by the mean of a box around it.
+
+    Promise: cv2.blur: uint8 is exact up to 256 taps, and within 1 beyond. Other integers are the
+    exact mean, rounded to a nearest integer. float32 is within (width + height + 2) * 6e-8 of the
+    image's range.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        max_kernel_size: Accepted for CV-CUDA's sake, and not needed.
+        kernel_size: The box's (width, height), odd or even. May be given for each image.
+        kernel_anchor: The (x, y) of the output pixel within the box. -1 is size // 2. May be given
+            for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def averageblur(
+    src: _Ragged,
+    kernel_size: int | Sequence[Any] | _Array,
+    kernel_anchor: int | Sequence[Any] | _Array = (-1, -1),
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    max_kernel_size: int | Sequence[int] | None = None,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Replaces each pixel by the mean of a box around it.
+
+    Promise: cv2.blur: uint8 is exact up to 256 taps, and within 1 beyond. Other integers are the
+    exact mean, rounded to a nearest integer. float32 is within (width + height + 2) * 6e-8 of the
+    image's range.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        max_kernel_size: Accepted for CV-CUDA's sake, and not needed.
+        kernel_size: The box's (width, height), odd or even. May be given for each image.
+        kernel_anchor: The (x, y) of the output pixel within the box. -1 is size // 2. May be given
+            for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def averageblur(
+    src: _Ragged,
+    max_kernel_size: int | Sequence[int] | None,
+    kernel_size: int | Sequence[Any] | _Array,
+    kernel_anchor: int | Sequence[Any] | _Array,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Replaces each pixel by the mean of a box around it.
+
+    Promise: cv2.blur: uint8 is exact up to 256 taps, and within 1 beyond. Other integers are the
+    exact mean, rounded to a nearest integer. float32 is within (width + height + 2) * 6e-8 of the
+    image's range.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        max_kernel_size: Accepted for CV-CUDA's sake, and not needed.
+        kernel_size: The box's (width, height), odd or even. May be given for each image.
+        kernel_anchor: The (x, y) of the output pixel within the box. -1 is size // 2. May be given
+            for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def averageblur_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    kernel_size: int | Sequence[Any] | _Array,
+    kernel_anchor: int | Sequence[Any] | _Array = (-1, -1),
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    max_kernel_size: int | Sequence[int] | None = None,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Replaces each pixel by the mean of a box around it.
+
+    Promise: cv2.blur: uint8 is exact up to 256 taps, and within 1 beyond. Other integers are the
+    exact mean, rounded to a nearest integer. float32 is within (width + height + 2) * 6e-8 of the
+    image's range.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        max_kernel_size: Accepted for CV-CUDA's sake, and not needed.
+        kernel_size: The box's (width, height), odd or even. May be given for each image.
+        kernel_anchor: The (x, y) of the output pixel within the box. -1 is size // 2. May be given
+            for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def averageblur_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    max_kernel_size: int | Sequence[int] | None,
+    kernel_size: int | Sequence[Any] | _Array,
+    kernel_anchor: int | Sequence[Any] | _Array,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Replaces each pixel by the mean of a box around it.
+
+    Promise: cv2.blur: uint8 is exact up to 256 taps, and within 1 beyond. Other integers are the
+    exact mean, rounded to a nearest integer. float32 is within (width + height + 2) * 6e-8 of the
+    image's range.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        max_kernel_size: Accepted for CV-CUDA's sake, and not needed.
+        kernel_size: The box's (width, height), odd or even. May be given for each image.
+        kernel_anchor: The (x, y) of the output pixel within the box. -1 is size // 2. May be given
+            for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
 def bilateral_filter(
     src: _Strided,
     diameter: int | Sequence[Any] | _Array,
@@ -154,6 +452,82 @@ def center_crop_into(
         src: An image, a batch or a list of images: uint8, int8, uint16, int16, uint32, int32,
             uint64, int64, float16, float32, float64, bfloat16, complex64, bool.
         crop_size: The (width, height) to keep. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def conv2d(
+    src: _Strided,
+    kernel: _Strided | _Ragged,
+    kernel_anchor: int | Sequence[Any] | _Array = (-1, -1),
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Correlates each image with a kernel, which is not flipped. Weights of zero are skipped.
+
+    Promise: cv2.filter2D: uint8 is exact for whole weights up to 9x9, and otherwise within 1.
+    Before it is rounded to its type, a sum is within (taps + 1) * 6e-8 of the image's range times
+    the sum of the weights' magnitudes.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        kernel: The weights: one channel of float32, at most 1023 a side, on the device of src. One
+            kernel for all images may also be on the CPU, and there be float64.
+        kernel_anchor: The (x, y) of the output pixel within the kernel. A negative one is size //
+            2. May be given for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def conv2d(
+    src: _Ragged,
+    kernel: _Strided | _Ragged,
+    kernel_anchor: int | Sequence[Any] | _Array = (-1, -1),
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Correlates each image with a kernel, which is not flipped. Weights of zero are skipped.
+
+    Promise: cv2.filter2D: uint8 is exact for whole weights up to 9x9, and otherwise within 1.
+    Before it is rounded to its type, a sum is within (taps + 1) * 6e-8 of the image's range times
+    the sum of the weights' magnitudes.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        kernel: The weights: one channel of float32, at most 1023 a side, on the device of src. One
+            kernel for all images may also be on the CPU, and there be float64.
+        kernel_anchor: The (x, y) of the output pixel within the kernel. A negative one is size //
+            2. May be given for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def conv2d_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    kernel: _Strided | _Ragged,
+    kernel_anchor: int | Sequence[Any] | _Array = (-1, -1),
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Correlates each image with a kernel, which is not flipped. Weights of zero are skipped.
+
+    Promise: cv2.filter2D: uint8 is exact for whole weights up to 9x9, and otherwise within 1.
+    Before it is rounded to its type, a sum is within (taps + 1) * 6e-8 of the image's range times
+    the sum of the weights' magnitudes.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        kernel: The weights: one channel of float32, at most 1023 a side, on the device of src. One
+            kernel for all images may also be on the CPU, and there be float64.
+        kernel_anchor: The (x, y) of the output pixel within the kernel. A negative one is size //
+            2. May be given for each image.
+        border: What lies beyond the edge.
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
@@ -532,6 +906,167 @@ def gaussian_into(
             for each image.
         sigma: The (x, y) spread in pixels. A y of 0 takes x; an x of 0 comes from the size. May be
             given for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def joint_bilateral_filter(
+    src: _Strided,
+    srcColor: _Strided | _Ragged,
+    diameter: int | Sequence[Any] | _Array,
+    sigma_color: float | Sequence[Any] | _Array,
+    sigma_space: float | Sequence[Any] | _Array,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Smooths each image and keeps the edges of a second one. A sigma of 0 or less means 1.
+
+    Promise: Against the formula in float64: 8-bit and 16-bit are within 1, and int32 (computed in
+    float32) and float32 are within 1e-5 of the image's range. Guided by itself, an image gives the
+    bits of bilateral_filter.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        srcColor: The guide, with the size, channels and dtype of src.
+        diameter: The width of the circular window. 0 or less derives it from sigma_space. May be
+            given for each image.
+        sigma_color: The spread in the guide's colour, which is the sum of absolute channel
+            differences. May be given for each image.
+        sigma_space: The spread in pixels. May be given for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def joint_bilateral_filter(
+    src: _Ragged,
+    srcColor: _Strided | _Ragged,
+    diameter: int | Sequence[Any] | _Array,
+    sigma_color: float | Sequence[Any] | _Array,
+    sigma_space: float | Sequence[Any] | _Array,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Smooths each image and keeps the edges of a second one. A sigma of 0 or less means 1.
+
+    Promise: Against the formula in float64: 8-bit and 16-bit are within 1, and int32 (computed in
+    float32) and float32 are within 1e-5 of the image's range. Guided by itself, an image gives the
+    bits of bilateral_filter.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        srcColor: The guide, with the size, channels and dtype of src.
+        diameter: The width of the circular window. 0 or less derives it from sigma_space. May be
+            given for each image.
+        sigma_color: The spread in the guide's colour, which is the sum of absolute channel
+            differences. May be given for each image.
+        sigma_space: The spread in pixels. May be given for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def joint_bilateral_filter_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    srcColor: _Strided | _Ragged,
+    diameter: int | Sequence[Any] | _Array,
+    sigma_color: float | Sequence[Any] | _Array,
+    sigma_space: float | Sequence[Any] | _Array,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Smooths each image and keeps the edges of a second one. A sigma of 0 or less means 1.
+
+    Promise: Against the formula in float64: 8-bit and 16-bit are within 1, and int32 (computed in
+    float32) and float32 are within 1e-5 of the image's range. Guided by itself, an image gives the
+    bits of bilateral_filter.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        srcColor: The guide, with the size, channels and dtype of src.
+        diameter: The width of the circular window. 0 or less derives it from sigma_space. May be
+            given for each image.
+        sigma_color: The spread in the guide's colour, which is the sum of absolute channel
+            differences. May be given for each image.
+        sigma_space: The spread in pixels. May be given for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def laplacian(
+    src: _Strided,
+    ksize: int | Sequence[Any] | _Array,
+    scale: float | Sequence[Any] | _Array = 1.0,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Adds the second derivatives along x and y. The result keeps the dtype, so in an unsigned
+    image negative values become 0.
+
+    Promise: cv2.Laplacian: uint8 is exact with a whole scale, and otherwise within 1. Other types
+    are as for conv2d.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        ksize: The aperture, odd. 1 is the 3x3 cross with a centre of -4. May be given for each
+            image.
+        scale: Multiplies the result. May be given for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def laplacian(
+    src: _Ragged,
+    ksize: int | Sequence[Any] | _Array,
+    scale: float | Sequence[Any] | _Array = 1.0,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Adds the second derivatives along x and y. The result keeps the dtype, so in an unsigned
+    image negative values become 0.
+
+    Promise: cv2.Laplacian: uint8 is exact with a whole scale, and otherwise within 1. Other types
+    are as for conv2d.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        ksize: The aperture, odd. 1 is the 3x3 cross with a centre of -4. May be given for each
+            image.
+        scale: Multiplies the result. May be given for each image.
+        border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def laplacian_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    ksize: int | Sequence[Any] | _Array,
+    scale: float | Sequence[Any] | _Array = 1.0,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Adds the second derivatives along x and y. The result keeps the dtype, so in an unsigned
+    image negative values become 0.
+
+    Promise: cv2.Laplacian: uint8 is exact with a whole scale, and otherwise within 1. Other types
+    are as for conv2d.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        ksize: The aperture, odd. 1 is the 3x3 cross with a centre of -4. May be given for each
+            image.
+        scale: Multiplies the result. May be given for each image.
         border: What lies beyond the edge.
         stream: Where GPU work is queued; by default, Stream.current.
     """

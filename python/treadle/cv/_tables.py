@@ -12,6 +12,7 @@ Kind = enum.IntEnum("Kind", "INT REAL ENUM DTYPE LAYOUT ARRAY IMAGE COLOR MATRIX
 OPTIONAL, PER_IMAGE, OUTPUT, KEYWORD_ONLY, TENSOR_FORM, RAGGED_FORM, UNUSED, SYNONYM = (
     1 << bit for bit in range(8)
 )
+RAGGED_NEEDS = 1 << 12
 
 
 class Param(NamedTuple):
@@ -67,10 +68,15 @@ class Operator(NamedTuple):
         for param in self.accepted(into):
             if param.flags & by_keyword:
                 keywords.append((param.name, param.default))
-            elif param.flags & UNUSED and not param.flags & OPTIONAL:
+            elif param.flags & (UNUSED | OPTIONAL) == UNUSED or (
+                param.flags & RAGGED_NEEDS and form == RAGGED_FORM
+            ):
                 positional.append((param.name, None))
             else:
                 positional.append((param.name, param.default))
+        # Python cannot spell a default before a required parameter, though the call has it.
+        required = max(index for index, (_, default) in enumerate(positional) if default is None)
+        positional[:required] = [(name, None) for name, _ in positional[:required]]
 
         def spell(name: str, default: str | None) -> str:
             text = f"{name}: {annotate(name)}" if annotate else name

@@ -8,10 +8,17 @@ enum {
     MOVE_COUNT
 };
 
+/* What reads a guide as the tile reads its source. */
+typedef struct guide_reader {
+    tdi_tile tile;
+    tdi_job job;
+} guide_reader;
+
 typedef struct bilateral {
     tdi_stretch stretch;
     tdi_ring ring;
-    int64_t plane; /* in floats */
+    int64_t plane;       /* in floats */
+    guide_reader *guide; /* or NULL. Its planes follow the source's in each row of the ring. */
     tdi_move *moves;
     int32_t *reaches; /* the largest dx in each row of the disc */
     float *falloffs;
@@ -29,7 +36,10 @@ static bilateral take_bilateral(const tdi_tile *tile, tdi_scratch *scratch)
     filter.stretch = tdi_window_extent(tile, radius);
     const int64_t plane_bytes = tdi_padded_bytes(filter.stretch.count * (int64_t)sizeof(float));
     filter.plane = plane_bytes / (int64_t)sizeof(float);
-    filter.ring = tdi_ring_take(tile, scratch, (int32_t)radius, plane_bytes * channels);
+    const bool is_guided = tile->job->heavy.bilateral.guide.data != NULL;
+    filter.ring =
+        tdi_ring_take(tile, scratch, (int32_t)radius, plane_bytes * channels * (1 + is_guided));
+    filter.guide = is_guided ? tdi_scratch_take(scratch, 1, sizeof(guide_reader)) : NULL;
     filter.moves = tdi_scratch_take(scratch, MOVE_COUNT, sizeof(tdi_move));
     filter.reaches = tdi_scratch_take(scratch, 2 * radius + 1, sizeof(int32_t));
     const int64_t most_taps = (2 * radius + 1) * (2 * radius + 1);
@@ -70,12 +80,34 @@ static void fill_tables(const tdi_tile *tile, const bilateral *filter)
     }
 }
 
+static void aim_at_guide(guide_reader *guide, const tdi_tile *tile)
+{
+    const tdi_format format = tile->pass->inner;
+    guide->job.src = tile->job->heavy.bilateral.guide;
+    guide->tile.pass = tile->pass;
+    guide->tile.rows = tile->rows;
+    guide->tile.job = &guide->job;
+    guide->tile.image = tile->image;
+    tdi_row_chain_init(&guide->tile.head, tile->rows,
+                       (tdi_port){.format = format, .view = &guide->job.src},
+                       (tdi_port){.format = format}, tile->pass->points, 0);
+}
+
+static void read_planes(const tdi_tile *tile, const bilateral *filter, float *planes, int32_t y)
+{
+    tdi_tile_read_floats(tile, filter->pixels, filter->spare, y, filter->stretch);
+    tile->rows->move(&filter->moves[TO_PLANES], (char *)planes, (const char *)filter->pixels,
+                     filter->stretch.count);
+}
+
 static const void *fill_planes(const tdi_tile *tile, const void *stage, void *slot, int32_t y)
 {
     const bilateral *filter = stage;
-    tdi_tile_read_floats(tile, filter->pixels, filter->spare, y, filter->stretch);
-    tile->rows->move(&filter->moves[TO_PLANES], slot, (const char *)filter->pixels,
-                     filter->stretch.count);
+    read_planes(tile, filter, slot, y);
+    if (filter->guide != NULL) {
+        float *planes = (float *)slot + filter->plane * tile->pass->inner.channels;
+        read_planes(&filter->guide->tile, filter, planes, y);
+    }
     return slot;
 }
 
@@ -114,9 +146,13 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
     if (!tile->has_tables) {
         fill_tables(tile, &filter);
     }
+    if (filter.guide != NULL) {
+        aim_at_guide(filter.guide, tile);
+    }
     tdi_disc disc = {.channels = format.channels,
                      .coarse = format.dtype == TD_U8,
                      .plane = filter.plane,
+                     .guide = filter.guide != NULL ? filter.plane * format.channels : 0,
                      .color_scale = tile->job->heavy.bilateral.color_scale,
                      .taps = filter.taps,
                      .falloffs = filter.falloffs};

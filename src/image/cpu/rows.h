@@ -7,6 +7,7 @@
 #define TDI_IMAGE_CPU_ROWS_H
 
 #include "image/cpu/antialias_rows.h"
+#include "image/cpu/linear_rows.h"
 #include "image/pass.h"
 
 #define TDI_ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -251,6 +252,7 @@ typedef struct tdi_disc {
     int channels;
     bool coarse;   /* weights need only be good enough for bytes */
     int64_t plane; /* floats from one channel to the next, in every row and in the result */
+    int64_t guide; /* floats from a tap to the pixel that distances are taken from */
     float color_scale;
     int tap_count;
     const float *const *taps; /* each neighbour of the first pixel; the middle one is that pixel */
@@ -283,6 +285,7 @@ typedef void tdi_bilateral_row(const tdi_disc *disc, float *out, int64_t pixels)
     X(box_means)                                                                                   \
     X(halve_bytes)                                                                                 \
     X(halve_floats)                                                                                \
+    TDI_LINEAR_ROWS(X)                                                                             \
     X(filter_down)                                                                                 \
     X(filter_along)                                                                                \
     X(bilateral)

@@ -52,6 +52,12 @@ static const tdi_cpu_stage *stage_of(const tdi_pass *pass, const tdi_job *job)
         return &tdi_antialias_stage;
     case TDI_HEAVY_SEPARABLE:
         return &tdi_separable_stage;
+    case TDI_HEAVY_MEAN:
+        return &tdi_mean_stage;
+    case TDI_HEAVY_STENCIL:
+        return &tdi_stencil_stage;
+    case TDI_HEAVY_BELL_THRESHOLD:
+        return &tdi_bell_threshold_stage;
     case TDI_HEAVY_BILATERAL:
         return &tdi_bilateral_stage;
     case TDI_HEAVY_NONE:

@@ -110,8 +110,9 @@ static const void *fill_floats(const tdi_tile *tile, const void *stage, void *sl
     const float_filter *filter = stage;
     const tdi_separable_args *args = &tile->job->heavy.separable;
     tdi_tile_read_floats(tile, filter->source, filter->spare, y, filter->stretch);
-    tile->rows->blend(slot, TD_F32, filter->shifts, args->taps_x, 2 * args->window.radius_x + 1,
-                      (int64_t)tile->width * tile->pass->inner.channels,
+    const tdi_tap_range used = tdi_taps_in_use(args->window.radius_x, args->gap_x);
+    tile->rows->blend(slot, TD_F32, filter->shifts + used.first, args->taps_x + used.first,
+                      used.count, (int64_t)tile->width * tile->pass->inner.channels,
                       tdi_tile_upcoming(tile, slot, y + 1, filter->stretch));
     return slot;
 }
@@ -121,14 +122,15 @@ static void filter_floats(const tdi_tile *tile, tdi_scratch *scratch)
     float_filter filter = take_float_filter(tile, scratch);
     const tdi_separable_args *args = &tile->job->heavy.separable;
     const int64_t channels = tile->pass->inner.channels;
+    const tdi_tap_range used = tdi_taps_in_use(args->window.radius_y, args->gap_y);
     for (int k = 0; k <= 2 * args->window.radius_x; k++) {
         filter.shifts[k] = filter.source + k * channels;
     }
     for (int32_t y = tile->top; y < tile->bottom; y++) {
         tdi_ring_slide(&filter.ring, tile, y, fill_floats, &filter);
         tile->rows->blend(tdi_tile_row(tile, y), tile->pass->inner.dtype,
-                          (const float *const *)filter.ring.window, args->taps_y,
-                          2 * args->window.radius_y + 1, tile->width * channels,
+                          (const float *const *)filter.ring.window + used.first,
+                          args->taps_y + used.first, used.count, tile->width * channels,
                           filter.ring.window[0]);
         tdi_tile_finish_row(tile, y);
     }

@@ -51,6 +51,7 @@ typedef struct tdi_cpu_stage {
     void (*run)(const tdi_tile *tile, tdi_scratch *scratch);
 } tdi_cpu_stage;
 
+extern const tdi_cpu_stage tdi_mean_stage, tdi_stencil_stage, tdi_bell_threshold_stage;
 extern const tdi_cpu_stage tdi_points_stage, tdi_nearest_stage, tdi_halve_stage, tdi_resample_stage,
     tdi_separable_stage, tdi_bilateral_stage;
 

@@ -1,6 +1,7 @@
-// The bilateral filter. A block keeps its tile and a margin in shared memory, if IS_STAGED says
-// they fit. A lane makes four pixels of one column, so each that it loads and converts serves four
-// sums. RADIUS is the radius of every job if that is small enough to unroll, and otherwise 0.
+// The bilateral filter, guided or not by METHOD. A block keeps its tile and a margin in shared
+// memory, if IS_STAGED says they fit. A lane makes four pixels of one column, so each that it loads
+// and converts serves four sums. RADIUS is the radius of every job if that is small enough to
+// unroll, and otherwise 0.
 #include "image/gpu/sink.cuh"
 #include "image/gpu/source.cuh"
 
@@ -65,7 +66,41 @@ struct window_cell<Pixel, true> {
     }
 };
 
-using cell = window_cell<inner_pixel>;
+// A pixel, and the one in the guide that its weight comes from.
+struct guided_cell {
+    window_cell<inner_pixel> own;
+    window_cell<inner_pixel> guide;
+
+    INLINE float value(int c) const
+    {
+        return own.value(c);
+    }
+
+    INLINE float scaled_distance(const guided_cell &other, float scale) const
+    {
+        return guide.scaled_distance(other.guide, scale);
+    }
+};
+
+// Coordinates from tdi_border_index.
+INLINE auto read_cell(const tile &tile, const source &src, int x, int y)
+{
+    const auto own = window_cell<inner_pixel>::of(src.read_or_zero(x, y));
+    if constexpr (METHOD == TDI_FILTER_IS_GUIDED) {
+        const tdi_view &view = tile.work.job.heavy.bilateral.guide;
+        const char *address = tdi_view_at(&view, tile.image, tdi_max(x, 0), tdi_max(y, 0));
+        inner_pixel guide;
+#pragma unroll
+        for (int c = 0; c < channels; c++) {
+            guide.v[c] = *(const inner_pixel::type *)(address + c * view.channel_stride);
+        }
+        return guided_cell{own, window_cell<inner_pixel>::of((x | y) < 0 ? inner_pixel{} : guide)};
+    } else {
+        return own;
+    }
+}
+
+using cell = either<METHOD == TDI_FILTER_IS_GUIDED, guided_cell, window_cell<inner_pixel>>;
 
 struct weighted_mean {
     cell centre;
@@ -149,8 +184,8 @@ INLINE void filter_tile(const tdi_gpu_launch &launch, const tile &tile)
     const int x = tile.column * TDI_WARP;
     const int top = warp_index() * OUTPUTS;
     const auto read = [&](int column, int row) {
-        return src.read_or_zero(
-            tdi_border_index(job.x + x + column, job.src.width, args.window.border),
+        return read_cell(
+            tile, src, tdi_border_index(job.x + x + column, job.src.width, args.window.border),
             tdi_border_index(job.y + tile.y + row, job.src.height, args.window.border));
     };
 
@@ -161,7 +196,7 @@ INLINE void filter_tile(const tdi_gpu_launch &launch, const tile &tile)
         const int rows = (tile.rows + OUTPUTS - 1) / OUTPUTS * OUTPUTS + 2 * radius;
 #pragma unroll 4
         for (int i = threadIdx.x; i < rows * pitch; i += blockDim.x) {
-            staged[i] = cell::of(read(i % pitch - radius, i / pitch - radius));
+            staged[i] = read(i % pitch - radius, i / pitch - radius);
         }
         __syncthreads();
     }
@@ -170,7 +205,7 @@ INLINE void filter_tile(const tdi_gpu_launch &launch, const tile &tile)
     }
     const cell *origin = staged + (IS_STAGED ? (top + radius) * pitch + radius + lane_index() : 0);
     const auto cell_at = [&](int dx, int dy) {
-        return IS_STAGED ? origin[dy * pitch + dx] : cell::of(read(lane_index() + dx, top + dy));
+        return IS_STAGED ? origin[dy * pitch + dx] : read(lane_index() + dx, top + dy);
     };
 
     weighted_mean means[OUTPUTS] = {};
@@ -191,9 +226,10 @@ INLINE void filter_tile(const tdi_gpu_launch &launch, const tile &tile)
             for (int c = 0; c < channels; c++) {
                 means[j].sums[c] *= share;
             }
-            const dst_pixel result[1] = {dst.tail(radius > 0
-                                                      ? narrow_pixel<inner_pixel>(means[j].sums)
-                                                      : read(lane_index(), top + j))};
+            const dst_pixel result[1] = {dst.tail(
+                radius > 0 ? narrow_pixel<inner_pixel>(means[j].sums)
+                           : src.read(src.row(job.y + tile.y + top + j),
+                                      tdi_min(job.x + x + lane_index(), job.src.width - 1)))};
             dst.store_spread(x, tile.y + top + j, tdi_min(TDI_WARP, job.dst.width - x), result);
         }
     }

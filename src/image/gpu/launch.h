@@ -12,6 +12,9 @@ enum {
     TDI_MAX_BYTE_FILTER_ROWS = 64,
     TDI_BYTE_TAP_WORDS = (2 * TDI_MAX_BYTE_RADIUS + 4) / 4,
     TDI_SEPARABLE_WARP_ROWS = 4,
+    TDI_STENCIL_WARP_ROWS = 4,
+    TDI_SMALL_TABLE = 9,
+    TDI_BELL_LANE_ROWS = 4,
     TDI_BILATERAL_WARP_ROWS = 4,
 };
 
@@ -20,6 +23,15 @@ enum {
     TDI_PACKED,
     TDI_PLANAR,
     TDI_STRIDED
+};
+
+/* What a filter's kernel is specialised on as its METHOD. */
+enum {
+    TDI_FILTER_PLAIN,
+    TDI_FILTER_AVERAGES,
+    TDI_FILTER_THRESHOLDS,
+    TDI_FILTER_IS_GUIDED,
+    TDI_STENCIL_IN_LAUNCH
 };
 
 /* Division of numbers below 2^31, as a multiplication. */
@@ -38,8 +50,11 @@ typedef struct tdi_gpu_job {
     tdi_job job;
     uint32_t first_tile;
     tdi_divisor tiles_across;
-    /* For the separable kernel for bytes: 256ths, a byte each, padded to the kernel's radius. */
-    uint32_t byte_taps[2][TDI_BYTE_TAP_WORDS];
+    union {
+        /* For the separable kernel for bytes: 256ths, or a mean's ones, padded to its radius. */
+        uint32_t byte_taps[2][TDI_BYTE_TAP_WORDS];
+        float small_table[TDI_SMALL_TABLE]; /* of a stencil, which so needs no upload */
+    };
 } tdi_gpu_job;
 
 typedef struct tdi_gpu_launch {

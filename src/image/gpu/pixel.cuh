@@ -12,6 +12,17 @@ constexpr bool is_same = false;
 template <class A>
 constexpr bool is_same<A, A> = true;
 
+template <bool IS_FIRST, class First, class Second>
+struct choice_of {
+    using type = First;
+};
+template <class First, class Second>
+struct choice_of<false, First, Second> {
+    using type = Second;
+};
+template <bool IS_FIRST, class First, class Second>
+using either = typename choice_of<IS_FIRST, First, Second>::type;
+
 // Small integers are held in whole registers, which spares the compiler masking them at each step.
 template <class T>
 struct element {

@@ -2,6 +2,7 @@
 #include "device/device.h"
 #include "device/memory.h"
 #include "image/gpu/variant.h"
+#include "image/tables.h"
 
 #include <stdlib.h>
 
@@ -76,14 +77,6 @@ static void flatten(launcher *self, tdi_job *job)
     }
 }
 
-static void pack_taps(uint32_t *words, const float *taps, int32_t radius, int32_t kernel_radius)
-{
-    for (int32_t i = 0; i <= 2 * radius; i++) {
-        const int32_t place = kernel_radius - radius + i;
-        words[place / 4] |= (uint32_t)(taps[i] * 256) << 8 * (place % 4);
-    }
-}
-
 /* Returns the number of tiles in one image of the job. */
 static int64_t prepare_job(launcher *self, int64_t index, tdi_gpu_job *work)
 {
@@ -94,12 +87,8 @@ static int64_t prepare_job(launcher *self, int64_t index, tdi_gpu_job *work)
         flatten(self, &work->job);
         tile_width *= work->job.dst.height == 1 ? schedule->variant.stretches : 1;
     }
-    if (schedule->takes_byte_taps) {
-        const tdi_separable_args *args = &work->job.heavy.separable;
-        pack_taps(work->byte_taps[0], args->taps_x, args->window.radius_x,
-                  schedule->variant.radius);
-        pack_taps(work->byte_taps[1], args->taps_y, args->window.radius_y,
-                  schedule->variant.radius);
+    if (schedule->pack_weights != NULL) {
+        schedule->pack_weights(work, schedule->variant.radius);
     }
     work->tiles_across = divisor_of(tdi_ceil_div(work->job.dst.width, tile_width));
     return work->tiles_across.value * tdi_ceil_div(work->job.dst.height, schedule->tile_rows);
@@ -155,33 +144,12 @@ static td_status number_own_tiles(launcher *self, tdi_gpu_job *jobs, uint32_t *i
     return set_tile_count(self, granule << shift);
 }
 
-static bool needs_taps(const launcher *self)
-{
-    return self->pass->heavy == TDI_HEAVY_SEPARABLE && !self->schedule.takes_byte_taps;
-}
-
-static int64_t tap_bytes(int32_t radius)
-{
-    return (2 * (int64_t)radius + 1) * (int64_t)sizeof(float);
-}
-
 static int64_t table_bytes(const launcher *self)
 {
     const tdi_pass *pass = self->pass;
     const int64_t per_job = sizeof(tdi_gpu_job) + MAX_GRANULES_PER_IMAGE * sizeof(uint32_t);
-    int64_t bytes = pass->job_count > 1 ? pass->job_count * per_job : 0;
-    for (int64_t i = 0; needs_taps(self) && i < pass->job_count; i++) {
-        const tdi_window *window = &pass->jobs[i].heavy.window;
-        bytes += tap_bytes(window->radius_x) + tap_bytes(window->radius_y);
-    }
-    return bytes;
-}
-
-static void move_taps(const job_table *table, int64_t *offset, const float **taps, int32_t radius)
-{
-    memcpy(table->host + *offset, *taps, (size_t)tap_bytes(radius));
-    *taps = (const float *)(table->device + *offset);
-    *offset += tap_bytes(radius);
+    return (pass->job_count > 1 ? pass->job_count * per_job : 0) +
+           (self->schedule.pack_weights == NULL ? tdi_table_bytes(pass) : 0);
 }
 
 static td_status fill_table(launcher *self, const job_table *table, td_stream *stream)
@@ -200,10 +168,9 @@ static td_status fill_table(launcher *self, const job_table *table, td_stream *s
         offset +=
             (self->launch.tile_count >> self->launch.granule_shift) * (int64_t)sizeof(uint32_t);
     }
-    for (int64_t i = 0; needs_taps(self) && i < count; i++) {
-        tdi_separable_args *args = &jobs[i].job.heavy.separable;
-        move_taps(table, &offset, &args->taps_x, args->window.radius_x);
-        move_taps(table, &offset, &args->taps_y, args->window.radius_y);
+    for (int64_t i = 0; self->schedule.pack_weights == NULL && i < count; i++) {
+        offset += tdi_move_tables(self->pass->heavy, &jobs[i].job, table->host + offset,
+                                  table->device + offset);
     }
     return tdi_copy_bytes_now(stream, table->device, table->host, offset);
 }

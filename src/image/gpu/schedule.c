@@ -1,8 +1,7 @@
 /* Which kernel runs a pass, and on what tiles. The figures were tuned on an H100. */
-#include "image/gpu/variant.h"
+#include "image/gpu/tiling.h"
 
 enum {
-    BLOCK_WARPS = 4,
     MAX_UNROLLED_BILATERAL = 4,
     /* What any GPU gives a block, less the kernel's own staging. */
     MAX_DYNAMIC_SHARED = 39 << 10,
@@ -12,53 +11,8 @@ static const tdi_builtin point_kernel = {"td_point", "image/gpu/point.cu",
                                          tdi_specialise_image_kernel};
 static const tdi_builtin resample_kernel = {"td_resample", "image/gpu/resample.cu",
                                             tdi_specialise_image_kernel};
-static const tdi_builtin byte_filter_kernel = {"td_separable_bytes", "image/gpu/separable_bytes.cu",
-                                               tdi_specialise_image_kernel};
-static const tdi_builtin separable_kernel = {"td_separable", "image/gpu/separable.cu",
-                                             tdi_specialise_image_kernel};
 static const tdi_builtin bilateral_kernel = {"td_bilateral", "image/gpu/bilateral.cu",
                                              tdi_specialise_image_kernel};
-
-/* The rows of all the batch's strips, if each is `width` pixels wide. */
-static int64_t strip_rows(const tdi_pass *pass, int32_t width)
-{
-    int64_t rows = 0;
-    for (int64_t i = 0; i < pass->job_count; i++) {
-        rows += tdi_ceil_div(pass->jobs[i].dst.width, width) * pass->jobs[i].dst.height;
-    }
-    return rows * (pass->image_count / pass->job_count);
-}
-
-/* Tall tiles share their set-up and margins among more rows, but a small job needs short ones to
- * give the device `wanted` tiles. */
-static int32_t choose_rows(const tdi_pass *pass, int32_t width, int32_t least, int32_t most,
-                           int64_t wanted)
-{
-    const int64_t total = strip_rows(pass, width);
-    int32_t rows = most;
-    while (rows > least && total / rows < wanted) {
-        rows /= 2;
-    }
-    return rows;
-}
-
-static void use_warp_tiles(tdi_schedule *schedule, const tdi_builtin *kernel, int32_t lane_pixels)
-{
-    schedule->kernel = kernel;
-    schedule->variant.lane_pixels = lane_pixels;
-    schedule->variant.block_warps = schedule->block_warps = schedule->block_tiles = BLOCK_WARPS;
-    schedule->tile_width = TDI_WARP * lane_pixels;
-}
-
-static void use_block_tiles(tdi_schedule *schedule, const tdi_builtin *kernel, int32_t lane_pixels,
-                            int32_t warps)
-{
-    schedule->kernel = kernel;
-    schedule->variant.lane_pixels = lane_pixels;
-    schedule->variant.block_warps = schedule->block_warps = warps;
-    schedule->block_tiles = 1;
-    schedule->tile_width = TDI_WARP * lane_pixels;
-}
 
 /* The most pixels, a power of two from `least`, of which a lane loads at most 16 bytes and stores
  * at most 64. */
@@ -114,46 +68,6 @@ static void schedule_resample(const tdi_pass *pass, tdi_schedule *schedule, int 
                     64 * (int64_t)multiprocessors);
 }
 
-static int32_t largest_radius(const tdi_pass *pass)
-{
-    int32_t radius = 0;
-    for (int64_t i = 0; i < pass->job_count; i++) {
-        const tdi_window *window = &pass->jobs[i].heavy.window;
-        radius = tdi_max(radius, tdi_max(window->radius_x, window->radius_y));
-    }
-    return radius;
-}
-
-static bool suits_byte_filter(const tdi_pass *pass)
-{
-    bool suits = pass->inner.dtype == TD_U8 && largest_radius(pass) <= TDI_MAX_BYTE_RADIUS;
-    for (int64_t i = 0; suits && i < pass->job_count; i++) {
-        /* The one tap of radius 0 is 256, which is no byte. */
-        const tdi_window *window = &pass->jobs[i].heavy.window;
-        suits = window->border != TDI_BORDER_WRAP && window->radius_x > 0 && window->radius_y > 0;
-    }
-    return suits;
-}
-
-static void schedule_separable(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
-{
-    if (!suits_byte_filter(pass)) {
-        /* Eight warps' staging of the widest pixels would not fit in shared memory. */
-        use_block_tiles(schedule, &separable_kernel, 4, tdi_format_bytes(pass->dst) > 24 ? 4 : 8);
-        schedule->tile_rows = schedule->block_warps * TDI_SEPARABLE_WARP_ROWS;
-        return;
-    }
-    const int32_t radius = largest_radius(pass);
-    use_warp_tiles(schedule, &byte_filter_kernel, pass->inner.channels == 1 ? 8 : 4);
-    const int32_t pixels = schedule->variant.lane_pixels;
-    schedule->variant.radius = radius;
-    schedule->takes_byte_taps = true;
-    schedule->tile_width -= 2 * pixels * (int32_t)tdi_ceil_div(radius, pixels);
-    const int32_t most_rows = radius <= 2 && pixels == 4 ? 16 : TDI_MAX_BYTE_FILTER_ROWS;
-    schedule->tile_rows =
-        choose_rows(pass, schedule->tile_width, 2, most_rows, 32 * (int64_t)multiprocessors);
-}
-
 static void schedule_bilateral(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
 {
     enum {
@@ -169,7 +83,10 @@ static void schedule_bilateral(const tdi_pass *pass, tdi_schedule *schedule, int
     }
     schedule->variant.radius = unrolls ? radius : 0;
 
-    const int32_t cell_bytes = 4 * (pass->inner.dtype == TD_U8 ? 1 : pass->inner.channels);
+    const bool is_guided = pass->jobs[0].heavy.bilateral.guide.data != NULL;
+    schedule->variant.method = is_guided ? TDI_FILTER_IS_GUIDED : TDI_FILTER_PLAIN;
+    const int32_t cell_bytes =
+        (is_guided ? 8 : 4) * (pass->inner.dtype == TD_U8 ? 1 : pass->inner.channels);
     const int32_t row_bytes = cell_bytes * (TDI_WARP + 2 * radius);
     const int32_t rows_that_fit = MAX_DYNAMIC_SHARED / row_bytes - 2 * radius;
     const int64_t rows_each = strip_rows(pass, TDI_WARP) / multiprocessors;
@@ -197,7 +114,10 @@ tdi_schedule tdi_schedule_pass(const tdi_pass *pass, int multiprocessors)
         tdi_schedule_antialias(pass, &schedule, multiprocessors);
         break;
     case TDI_HEAVY_SEPARABLE:
-        schedule_separable(pass, &schedule, multiprocessors);
+    case TDI_HEAVY_MEAN:
+    case TDI_HEAVY_STENCIL:
+    case TDI_HEAVY_BELL_THRESHOLD:
+        tdi_schedule_linear(pass, &schedule, multiprocessors);
         break;
     case TDI_HEAVY_BILATERAL:
         schedule_bilateral(pass, &schedule, multiprocessors);

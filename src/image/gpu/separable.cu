@@ -80,21 +80,22 @@ INLINE void add_along_line(const line &values, const float *taps, int count, lan
     }
 }
 
-// Leaves the filtered row at the start of `values`. `leftmost` serves the first chunk of taps.
+// Leaves the filtered row at the start of `values`. `x` is the column of the first tap, and
+// `leftmost` serves the first chunk of them.
 INLINE void filter_row(const source &src, const tdi_separable_args &args,
                        const line_columns &leftmost, int x, int y, line &values)
 {
     const tdi_window window = args.window;
-    const int taps = 2 * window.radius_x + 1;
+    const tdi_tap_range used = tdi_taps_in_use(window.radius_x, args.gap_x);
+    const int taps = used.count;
     const int row = tdi_border_index(y, src.view.height, window.border);
     lane_sums sums;
     empty(sums);
     for (int first = 0; first < taps; first += chunk_taps) {
-        fill_line(src,
-                  first == 0 ? leftmost
-                             : line_columns(src, window.border, x - window.radius_x + first),
-                  row, values);
-        add_along_line(values, args.taps_x + first, tdi_min(chunk_taps, taps - first), sums);
+        fill_line(src, first == 0 ? leftmost : line_columns(src, window.border, x + first), row,
+                  values);
+        add_along_line(values, args.taps_x + used.first + first, tdi_min(chunk_taps, taps - first),
+                       sums);
     }
     __syncwarp();
 #pragma unroll
@@ -107,7 +108,8 @@ INLINE void filter_row(const source &src, const tdi_separable_args &args,
 INLINE void add_down_columns(const line (&lines)[BLOCK_WARPS], const tdi_separable_args &args,
                              int top, lane_sums (&totals)[2])
 {
-    const int taps = 2 * args.window.radius_y + 1;
+    const tdi_tap_range used = tdi_taps_in_use(args.window.radius_y, args.gap_y);
+    const int taps = used.count;
     for (int row = tdi_max(top, 0); row < tdi_min(top + taps + 1, BLOCK_WARPS); row++) {
         quad values[channels];
 #pragma unroll
@@ -117,7 +119,7 @@ INLINE void add_down_columns(const line (&lines)[BLOCK_WARPS], const tdi_separab
 #pragma unroll
         for (int j = 0; j < 2; j++) {
             if ((unsigned)(row - top - j) < (unsigned)taps) {
-                const float weight = __ldg(args.taps_y + (row - top - j));
+                const float weight = __ldg(args.taps_y + (used.first + row - top - j));
                 for_each_value([&](int i, int c) {
                     totals[j][i][c] = fmaf(values[c].v[i], weight, totals[j][i][c]);
                 });
@@ -150,11 +152,14 @@ IMAGE_KERNEL(td_separable)
     const sink dst(launch, tile);
     const int warp = warp_index();
     const int x = tile.column * sink::warp_pixels;
-    const int source_rows = tile.rows + 2 * args.window.radius_y;
+    const tdi_tap_range down = tdi_taps_in_use(args.window.radius_y, args.gap_y);
+    const int source_rows = tile.rows + down.count - 1;
+    const int first_x = job.x + x - args.window.radius_x + tdi_max(args.gap_x, 0);
+    const int first_y = job.y + tile.y - args.window.radius_y + down.first;
     // The warps take pairs of rows in turn, so that even a short filter gives each some of a batch.
     const auto top_of = [&](int pair) { return 2 * (warp + BLOCK_WARPS * pair); };
 
-    const line_columns leftmost(src, args.window.border, job.x + x - args.window.radius_x);
+    const line_columns leftmost(src, args.window.border, first_x);
     __shared__ line lines[BLOCK_WARPS];
     lane_sums totals[row_pairs][2];
 #pragma unroll
@@ -162,14 +167,13 @@ IMAGE_KERNEL(td_separable)
         empty(totals[k / 2][k % 2]);
     }
     for (int start = 0; start < source_rows; start += BLOCK_WARPS) {
-        const int y =
-            job.y + tile.y - args.window.radius_y + tdi_min(start + warp, source_rows - 1);
+        const int y = first_y + tdi_min(start + warp, source_rows - 1);
         if (start + warp + BLOCK_WARPS < source_rows) {
             prefetch(src.address(src.row(tdi_clamp(y + BLOCK_WARPS, 0, job.src.height - 1)),
                                  tdi_min(job.x + x + lane_pixels * lane_index(), job.src.width - 1),
                                  0));
         }
-        filter_row(src, args, leftmost, job.x + x, y, lines[warp]);
+        filter_row(src, args, leftmost, first_x, y, lines[warp]);
         __syncthreads();
 #pragma unroll
         for (int pair = 0; pair < row_pairs; pair++) {

@@ -1,11 +1,12 @@
-// A separable filter of small RADIUS on bytes, for any border but WRAP.
+// A separable filter of small RADIUS on bytes, for any border but WRAP. By METHOD it is instead the
+// mean of a box, whose taps are ones, or a threshold against that mean.
 //
 // A warp walks down its tile. A lane holds each channel of four neighbouring pixels in one word,
 // and gets the words beside it from other lanes, so the outer lanes only supply a margin. Along a
 // row, one instruction takes four taps. The 16-bit sums of two rows then share a register, so down
 // a column one instruction takes two.
 #include "image/gpu/sink.cuh"
-#include "image/gpu/source.cuh"
+#include "image/gpu/window_run.cuh"
 
 constexpr int taps = 2 * RADIUS + 1;
 constexpr int groups = lane_pixels / 4;       // of four pixels, in a lane
@@ -106,25 +107,36 @@ struct filter {
 using pair_window = uint32_t[window_pairs][lane_pixels][channels];
 
 // Output row `parity` of the two that a window of 2 RADIUS + 2 source rows makes.
-INLINE void store_row(const tile &tile, const sink &dst, const pair_window &window, int oldest,
-                      int row, int parity)
+INLINE void store_row(const tile &tile, const source &src, const sink &dst,
+                      const pair_window &window, int oldest, int row, int parity)
 {
     // Bytes that go straight to memory are packed from where the sums leave them.
-    constexpr int byte = tail_stages::is_empty && DST_LAYOUT != TDI_STRIDED ? 2 : 0;
+    constexpr bool is_mean = METHOD != TDI_FILTER_PLAIN;
+    constexpr bool thresholds = METHOD == TDI_FILTER_THRESHOLDS;
+    constexpr int own_byte = is_mean ? 3 : 2;
+    constexpr int byte =
+        tail_stages::is_empty && DST_LAYOUT != TDI_STRIDED && !thresholds ? own_byte : 0;
+    const tdi_job &job = tile.work.job;
     inner_pixel pixels[lane_pixels];
     for_each_value([&](int i, int c) {
-        uint32_t sum = 1 << 15;
+        uint32_t sum = is_mean ? job.heavy.mean.rule.bias : 1 << 15;
 #pragma unroll
         for (int k = 0; k < window_pairs; k++) {
             const uint32_t rows = window[(oldest + k) % window_pairs][i][c];
             const uint32_t weights = delayed_taps(tile.work.byte_taps[1], k / 2, parity);
             sum = k % 2 == 0 ? __dp2a_lo(rows, weights, sum) : __dp2a_hi(rows, weights, sum);
         }
-        pixels[i].v[c] = sum >> (16 - 8 * byte);
+        sum *= is_mean ? job.heavy.mean.rule.multiplier << (24 - TDI_MEAN_SHIFT) : 1;
+        pixels[i].v[c] = sum >> 8 * (own_byte - byte);
     });
+    const int x = tile.column * tile_width;
+    if constexpr (thresholds) {
+        threshold_run(src, job.heavy.mean.threshold,
+                      job.x + x - margin + lane_pixels * lane_index(),
+                      job.y + tile.y + row + parity, pixels);
+    }
     dst_pixel results[lane_pixels];
     dst.finish(pixels, results);
-    const int x = tile.column * tile_width;
     dst.store_adjacent<byte>(x - margin, tile.y + row + parity, margin,
                              margin + tdi_min(tile_width, dst.view.width - x), results);
 }
@@ -186,9 +198,9 @@ IMAGE_KERNEL(td_separable_bytes)
             });
             const int row = next - 2 * window_pairs;
             if (row >= 0) {
-                store_row(tile, dst, window, slot + 1, row, 0);
+                store_row(tile, src, dst, window, slot + 1, row, 0);
                 if (row + 1 < tile.rows) {
-                    store_row(tile, dst, window, slot + 1, row, 1);
+                    store_row(tile, src, dst, window, slot + 1, row, 1);
                 }
                 if (row + 2 >= tile.rows) {
                     return;

@@ -27,7 +27,7 @@ typedef struct tdi_variant {
     int32_t lane_pixels;
     int32_t block_warps;
     int32_t stretches; /* of the point kernel */
-    int32_t method;    /* of the resampling kernel */
+    int32_t method;    /* of the resampling kernel, or of a filter */
     int32_t radius;    /* of a filter that is unrolled */
     int32_t is_staged; /* of the bilateral kernel */
 
@@ -44,7 +44,8 @@ typedef struct tdi_schedule {
     int32_t block_tiles; /* one for each warp, or one */
     int32_t block_warps; /* at most the variant's */
     uint32_t shared_bytes;
-    bool takes_byte_taps;
+    /* Or NULL. It puts all the weights into the job itself, and no table is then uploaded. */
+    void (*pack_weights)(tdi_gpu_job *work, int32_t radius);
 } tdi_schedule;
 
 /* The parts of a variant that do not depend on the kernel. */

@@ -1,13 +1,9 @@
-#include "image/plan/lower.h"
+#include "image/plan/linear.h"
 
 #include <float.h>
 
-enum {
-    MAX_RADIUS = 255
-};
-
 static const tdi_param params[] = {
-    TDI_INTS(td_bilateral_filter_opts, diameter, 1, INT32_MIN, 2 * MAX_RADIUS + 1,
+    TDI_INTS(td_bilateral_filter_opts, diameter, 1, INT32_MIN, 2 * TDI_MAX_BILATERAL_RADIUS + 1,
              "The width of the circular window. 0 or less derives it from sigma_space.",
              .flags = TDI_PER_IMAGE),
     TDI_REALS(td_bilateral_filter_opts, sigma_color, 1, -DBL_MAX, DBL_MAX,
@@ -26,15 +22,7 @@ static td_status lower(tdi_lowering *image, const void *options)
     if (opts->sigma_color <= 1e-6 || opts->sigma_space <= 1e-6) {
         return tdi_add_bilateral(image, args);
     }
-    const double radius =
-        opts->diameter > 0 ? floor(opts->diameter / 2.0) : rint(1.5 * opts->sigma_space);
-    if (radius > MAX_RADIUS) {
-        return tdi_fail(TD_INVALID, "sigma_space %g needs a diameter of %g, and the most is %d",
-                        opts->sigma_space, 2 * radius + 1, 2 * MAX_RADIUS + 1);
-    }
-    args.window.radius_x = args.window.radius_y = tdi_max((int32_t)radius, 1);
-    args.color_scale = (float)(sqrt(0.5 * M_LOG2E) / opts->sigma_color);
-    args.space_scale = (float)(0.5 * M_LOG2E / (opts->sigma_space * opts->sigma_space));
+    TDI_TRY(tdi_shape_bilateral(opts->diameter, opts->sigma_color, opts->sigma_space, &args));
     return tdi_add_bilateral(image, args);
 }
 

@@ -1,10 +1,9 @@
-#include "image/plan/lower.h"
+#include "image/plan/linear.h"
 
 #include <float.h>
 
 enum {
-    MAX_SIZE = 1023,
-    MAX_TABLED_SIZE = 9
+    MAX_SIZE = TDI_MAX_FILTER_SIZE
 };
 
 static const tdi_param params[] = {
@@ -22,32 +21,6 @@ static const tdi_param params[] = {
     TDI_BORDER(td_gaussian_opts),
     {0},
 };
-
-/* With no sigma, OpenCV's small windows are these 256ths, from the edge to the centre. */
-static const uint16_t tabled[][5] = {
-    {256}, {64, 128}, {16, 64, 96}, {8, 28, 56, 72}, {4, 13, 30, 51, 60}};
-
-/* Writes the weights from the edge to the centre. */
-static void sample_bell(int32_t radius, double sigma, double *weights)
-{
-    const int32_t size = 2 * radius + 1;
-    if (sigma <= 0 && size <= MAX_TABLED_SIZE) {
-        for (int32_t i = 0; i <= radius; i++) {
-            weights[i] = tabled[radius][i] / 256.0;
-        }
-        return;
-    }
-    sigma = sigma > 0 ? sigma : 0.15 * size + 0.35;
-    double side = 0;
-    for (int32_t i = 0; i < radius; i++) {
-        weights[i] = exp((radius - i) * (radius - i) * (-0.5 / (sigma * sigma)));
-        side += weights[i];
-    }
-    weights[radius] = 1;
-    for (int32_t i = 0; i <= radius; i++) {
-        weights[i] *= 1 / (2 * side + 1);
-    }
-}
 
 /* Rounds to multiples of 1 / unit that still add up to 1: each tap passes its error inward. */
 static void quantise(int32_t radius, double unit, double *weights)
@@ -80,7 +53,7 @@ static td_status make_taps(tdi_lowering *image, int32_t size, double sigma, tdi_
     }
     const int32_t radius = size / 2;
     double weights[MAX_SIZE / 2 + 1];
-    sample_bell(radius, sigma, weights);
+    tdi_sample_bell(radius, sigma, weights);
     if (dtype == TD_U8 || dtype == TD_U16) {
         quantise(radius, dtype == TD_U8 ? 256 : 65536, weights);
     }

@@ -2,6 +2,7 @@
 #ifndef TDI_IMAGE_PIXEL_FILTER_H
 #define TDI_IMAGE_PIXEL_FILTER_H
 
+#include "array/view.h"
 #include "image/pixel/border.h"
 
 /* How far a filter reads, and what it finds beyond the edge of the job's source view. */
@@ -11,7 +12,9 @@ typedef struct tdi_window {
     int32_t border;
 } tdi_window;
 
-/* A filter along rows and then down columns, with 2 * radius + 1 symmetric taps on each axis.
+/* A filter along rows and then down columns, with 2 * radius + 1 taps on each axis. They are
+ * symmetric, unless the axis has a gap: zeros at one end, which no sum takes. Only floats have
+ * gaps.
  *
  * Each sum is in float: the first tap's product, then the rest in order by fmaf. For bytes the taps
  * are multiples of 1/256, none negative, that add up to 1. Every sum is then exact, so integers in
@@ -20,7 +23,21 @@ typedef struct tdi_separable_args {
     tdi_window window;
     const float *taps_x;
     const float *taps_y;
+    int32_t gap_x; /* so many of the first taps; if negative, of the last */
+    int32_t gap_y;
 } tdi_separable_args;
+
+/* The taps of one axis that count. */
+typedef struct tdi_tap_range {
+    int32_t first;
+    int32_t count;
+} tdi_tap_range;
+
+TDI_INLINE tdi_tap_range tdi_taps_in_use(int32_t radius, int32_t gap)
+{
+    const tdi_tap_range range = {tdi_max(gap, 0), 2 * radius + 1 - tdi_max(gap, -gap)};
+    return range;
+}
 
 /* A mean over the offsets with dx^2 + dy^2 <= radius^2, where both radii are equal; 0 copies. With
  * c the sum of absolute channel differences from the centre, a pixel's weight is
@@ -30,6 +47,8 @@ typedef struct tdi_bilateral_args {
     tdi_window window;
     float color_scale;
     float space_scale;
+    tdi_view
+        guide; /* if it has data, in all jobs, c is taken there. It is like the stage's input. */
 } tdi_bilateral_args;
 
 #endif

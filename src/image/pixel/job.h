@@ -5,6 +5,7 @@
 #include "array/view.h"
 #include "image/pixel/antialias.h"
 #include "image/pixel/filter.h"
+#include "image/pixel/linear.h"
 #include "image/pixel/resample.h"
 
 typedef union tdi_heavy_args {
@@ -12,6 +13,9 @@ typedef union tdi_heavy_args {
     tdi_antialias_args antialias;
     tdi_window window; /* the start of every filter's arguments */
     tdi_separable_args separable;
+    tdi_mean_args mean;
+    tdi_stencil_args stencil;
+    tdi_bell_threshold_args bell_threshold;
     tdi_bilateral_args bilateral;
 } tdi_heavy_args;
 

@@ -117,9 +117,13 @@ static tdi_region heavy_reach(tdi_heavy_kind kind, tdi_job *job, tdi_region inpu
                             resample_reach(&job->heavy.resample.y, wanted.y)};
     }
     const tdi_window window = job->heavy.window;
-    return (tdi_region){
+    const tdi_region reach = {
         filter_reach(&job->x, wanted.x.length, window.radius_x, window.border, input.x.length),
         filter_reach(&job->y, wanted.y.length, window.radius_y, window.border, input.y.length)};
+    if (kind == TDI_HEAVY_BILATERAL && job->heavy.bilateral.guide.data != NULL) {
+        job->heavy.bilateral.guide = select_region(job->heavy.bilateral.guide, reach);
+    }
+    return reach;
 }
 
 /* All of what segment `index` reads, before any of it is left out. */

@@ -153,26 +153,29 @@ td_status tdi_new_taps(tdi_lowering *image, int32_t radius, tdi_taps *out)
 /* A narrow bell in a wide window ends in taps of zero, which cost time and add nothing. */
 static tdi_taps without_zero_ends(tdi_taps taps)
 {
-    while (taps.radius > 0 && taps.weights[0] == 0) {
-        taps = (tdi_taps){taps.radius - 1, taps.weights + 1};
+    while (taps.radius > 0 && taps.gap == 0 && taps.weights[0] == 0) {
+        taps = (tdi_taps){taps.radius - 1, taps.weights + 1, 0};
     }
     return taps;
+}
+
+td_status tdi_add_filter(tdi_lowering *image, tdi_heavy_kind kind, const tdi_heavy_args *args)
+{
+    tdi_stage_args stage_args = same_size(image);
+    stage_args.heavy = *args;
+    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = kind}, &stage_args);
 }
 
 td_status tdi_add_separable(tdi_lowering *image, tdi_taps x, tdi_taps y, td_border border)
 {
     x = without_zero_ends(x);
     y = without_zero_ends(y);
-    tdi_stage_args args = same_size(image);
-    args.heavy.separable = (tdi_separable_args){{x.radius, y.radius, border}, x.weights, y.weights};
-    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = TDI_HEAVY_SEPARABLE},
-                     &args);
+    const tdi_heavy_args args = {
+        .separable = {{x.radius, y.radius, border}, x.weights, y.weights, x.gap, y.gap}};
+    return tdi_add_filter(image, TDI_HEAVY_SEPARABLE, &args);
 }
 
 td_status tdi_add_bilateral(tdi_lowering *image, tdi_bilateral_args args)
 {
-    tdi_stage_args stage_args = same_size(image);
-    stage_args.heavy.bilateral = args;
-    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = TDI_HEAVY_BILATERAL},
-                     &stage_args);
+    return tdi_add_filter(image, TDI_HEAVY_BILATERAL, &(tdi_heavy_args){.bilateral = args});
 }

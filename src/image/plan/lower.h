@@ -46,14 +46,18 @@ td_status tdi_add_resample(tdi_lowering *image, int32_t width, int32_t height, t
 td_status tdi_add_antialias(tdi_lowering *image, int32_t width, int32_t height,
                             tdi_antialias_args args);
 
-/* 2 * radius + 1 symmetric weights. */
+/* 2 * radius + 1 weights, as tdi_separable_args has them. */
 typedef struct tdi_taps {
     int32_t radius;
     float *weights;
+    int32_t gap;
 } tdi_taps;
 
 /* Room for the weights, which lasts as long as the call. */
 td_status tdi_new_taps(tdi_lowering *image, int32_t radius, tdi_taps *out);
+
+/* A heavy stage that keeps the image's size, and whose arguments start with a tdi_window. */
+td_status tdi_add_filter(tdi_lowering *image, tdi_heavy_kind kind, const tdi_heavy_args *args);
 
 td_status tdi_add_separable(tdi_lowering *image, tdi_taps x, tdi_taps y, td_border border);
 

@@ -41,17 +41,20 @@ TDI_ALWAYS_INLINE void filter_eight(const tdi_disc *disc, float *out, int64_t x,
                                     int channels)
 {
     __m256 middle[TDI_MAX_CHANNELS];
+    __m256 guide[TDI_MAX_CHANNELS];
     __m256 sums[TDI_MAX_CHANNELS];
     __m256 total = _mm256_setzero_ps();
     for (int c = 0; c < channels; c++) {
-        middle[c] = _mm256_loadu_ps(disc->taps[disc->tap_count / 2] + c * disc->plane + x);
+        const float *centre = disc->taps[disc->tap_count / 2] + c * disc->plane + x;
+        middle[c] = _mm256_loadu_ps(centre);
+        guide[c] = _mm256_loadu_ps(centre + disc->guide);
         sums[c] = _mm256_setzero_ps();
     }
     for (int first = 0; first < disc->tap_count; first += BATCH) {
         const int count = tdi_min(disc->tap_count - first, BATCH);
         __m256 powers[BATCH];
         for (int k = 0; k < count; k++) {
-            powers[k] = power_of(disc, first + k, middle, x, channels);
+            powers[k] = power_of(disc, first + k, guide, x + disc->guide, channels);
         }
         for (int k = 0; k < count; k++) {
             const __m256 weight = exp2_of(powers[k], coarse);

@@ -22,7 +22,8 @@ static void add_tap(block_sums *restrict sums, const tdi_disc *disc, const float
     float weights[BLOCK] = {0};
     for (int c = 0; c < disc->channels; c++) {
         for (int64_t i = 0; i < length; i++) {
-            weights[i] += fabsf(tap[c * disc->plane + i] - centre[c * disc->plane + i]);
+            const int64_t at = disc->guide + c * disc->plane + i;
+            weights[i] += fabsf(tap[at] - centre[at]);
         }
     }
     for (int64_t i = 0; i < length; i++) {
