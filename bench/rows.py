@@ -59,6 +59,14 @@ def bilateral(diameter: int, border: Border = Border.REFLECT101) -> tuple[Step]:
     return (step("bilateral_filter", diameter=diameter, **sigmas, border=border),)
 
 
+def warp(degrees: float, scale: float) -> tuple[Step]:
+    """A turn about the middle of a full HD frame."""
+    cos, sin = scale * np.cos(np.radians(degrees)), scale * np.sin(np.radians(degrees))
+    x, y = FULL_HD.width / 2, FULL_HD.height / 2
+    xform = ((cos, sin, x - cos * x - sin * y), (-sin, cos, y + sin * x - cos * y))
+    return (step("warp_affine", xform=xform, flags=Interp.LINEAR),)
+
+
 def color(code: ColorConversion) -> tuple[Step]:
     return (step("cvtcolor", code=code),)
 
@@ -113,6 +121,7 @@ ROWS = [
     Row("BGR to grey", color(ColorConversion.BGR2GRAY), stated=112, target=92),
     Row("BGR to RGB", color(ColorConversion.BGR2RGB), stated=169, target=140),
     Row("flip", (step("flip", flipCode=1),), stated=226, target=145),
+    Row("affine warp", warp(17, 1.1), stated=1268, target=400, tolerance=1),
     Row("to float32", (TO_FLOAT,), stated=353, target=350, tolerance=1e-6),
     Row("NHWC to NCHW", (TO_PLANAR,), stated=254, target=145),
     preprocess(500, 375, stated=509, target=100),

@@ -69,6 +69,9 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "pillowresize": pillowresize,
     "reformat": reformat,
     "resize": lambda src, dst, size, interp: cv2.resize(src, size, dst, interpolation=interp),
+    "warp_affine": lambda src, dst, xform, flags: cv2.warpAffine(
+        src, np.array(xform), src.shape[1::-1], dst, flags
+    ),
 }
 
 

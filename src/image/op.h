@@ -23,7 +23,11 @@
     X(normalize)                                                                                   \
     X(pillowresize)                                                                                \
     X(reformat)                                                                                    \
-    X(resize)
+    X(remap)                                                                                       \
+    X(resize)                                                                                      \
+    X(rotate)                                                                                      \
+    X(warp_affine)                                                                                 \
+    X(warp_perspective)
 
 /* Sets of dtypes. */
 #define TDI_DTYPE(dtype) (1U << (dtype))

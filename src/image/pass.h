@@ -49,6 +49,7 @@ typedef enum tdi_heavy_kind {
     TDI_HEAVY_STENCIL,
     TDI_HEAVY_BELL_THRESHOLD,
     TDI_HEAVY_BILATERAL,
+    TDI_HEAVY_SAMPLE,
 } tdi_heavy_kind;
 
 typedef struct tdi_pass {

@@ -411,13 +411,75 @@ static void test_local_thresholds(void)
             threshold_locally(memcpy(out, means, (size_t)count), pixels, threshold, count));
 }
 
+static void test_locate(void)
+{
+    tdi_sample_args args = {.mapping = random_int(TDI_MAPPING_AFFINE, TDI_MAPPING_CLIPPED),
+                            .taps = 1 << random_int(0, 2)};
+    const int32_t side = random_int(1, 99);
+    args.from.map = (tdi_map){.view = {(char *)random_floats((int64_t)2 * side * side, 0), 0,
+                                       (int64_t)8 * side, 8, 4, side, side},
+                              .scale = {1, random_int(0, 1) ? 1 : 0.3F},
+                              .gain = {1, 0.7F},
+                              .taps = 1 << random_int(0, 2)};
+    args.from.map.taps = tdi_map_is_aligned(&args.from.map) ? 1 : args.from.map.taps;
+    const tdi_bounds bounds = tdi_sample_bounds(side, random_int(0, TDI_BORDER_REFLECT101));
+    tdi_block block = {.args = &args,
+                       .bounds = {bounds, bounds},
+                       .x = random_int(0, 40),
+                       .y = random_int(0, 40),
+                       .width = random_int(1, TDI_BLOCK_COLUMNS),
+                       .height = random_int(1, 3)};
+    memcpy(block.matrix, random_floats(9, 0), sizeof block.matrix);
+    for (int version = 0; version < VERSIONS; version++) {
+        tdi_footprints *rows = guarded(block.height * (int64_t)sizeof *rows);
+        const tdi_tap_extent extent = versions[version]->locate(rows, &block);
+        for (int32_t i = 0; i < 2 * block.width * block.height; i++) {
+            const int32_t axis = i % 2;
+            const int32_t x = i / 2 % block.width;
+            const int32_t y = i / 2 / block.width;
+            const tdi_coordinates at = tdi_sample_coordinates(&args, args.mapping, block.matrix, 0,
+                                                              block.x + x, block.y + y);
+            const tdi_axis_taps wanted =
+                tdi_sample_footprint(axis ? at.y : at.x, bounds, args.taps);
+            CHECK(rows[y].first[axis][x] == wanted.first);
+            CHECK(rows[y].fraction[axis][x] == wanted.fraction);
+            CHECK(extent.low[axis] <= wanted.first && wanted.first <= extent.high[axis]);
+        }
+    }
+}
+
+static void test_sample(void)
+{
+    static const td_dtype dtypes[] = {TD_U8, TD_U16, TD_I16, TD_F16, TD_F32};
+    const tdi_format format = {RANDOM_OF(dtypes), random_int(1, 4)};
+    const int32_t side = random_int(4, 9);
+    const int64_t row_bytes = (int64_t)side * tdi_format_bytes(format);
+    const int64_t count = (int64_t)side * side * format.channels;
+    char *data = guarded(side * row_bytes + 8);
+    tdi_plain_store_floats(data, format.dtype, random_floats(count, 0), count);
+    const tdi_tap_source patch = {data, (int32_t)row_bytes, {-5, 7}, 1 << random_int(0, 2), format};
+    tdi_footprints footprints;
+    for (int i = 0; i < 2 * TDI_BLOCK_COLUMNS; i++) {
+        footprints.first[i % 2][i / 2] = patch.corner[i % 2] + random_int(0, side - patch.taps);
+        footprints.fraction[i % 2][i / 2] = random_int(0, 3) ? random_real(0, 1) : 0.5F;
+    }
+    const int32_t pixels = random_int(1, TDI_BLOCK_COLUMNS);
+    void *outs[VERSIONS];
+    for (int version = 0; version < VERSIONS; version++) {
+        outs[version] = scratch((int64_t)pixels * tdi_format_bytes(format));
+        versions[version]->sample(outs[version], &patch, &footprints, pixels);
+    }
+    check_same(outs[0], outs[1], format.dtype, (int64_t)pixels * format.channels);
+}
+
 int main(void)
 {
     static void (*const tests[])(void) = {
         test_move,         test_conversions,      test_grey,
         test_columns,      test_float_blends,     test_byte_blends,
         test_halving,      test_antialias,        test_byte_filters,
-        test_running_sums, test_local_thresholds, test_bilateral};
+        test_running_sums, test_local_thresholds, test_locate,
+        test_sample,       test_bilateral};
     versions[0] = &tdi_plain_rows;
     versions[1] = tdi_host_rows();
     if (versions[1] == versions[0]) {

@@ -151,6 +151,27 @@ def linear_cases():
     yield adaptive(method.GAUSSIAN_C, kind.BINARY_INV, lambda s: 5 + s.width % 3 * 4, 1.5)
 
 
+def warp_cases():
+    def turn(source):
+        return ((1.052, 0.322, -0.17 * source.height), (-0.322, 1.052, 0.13 * source.width))
+
+    def tilt(source):
+        return (*turn(source), (0.21 / source.width, -0.13 / source.height, 1.0))
+
+    def shift(source):
+        return 0.11 * source.width, 0.43 * source.height
+
+    plain = {"xform": turn, "border_value": (0.6, -3, 0.25)}
+    yield Case("warp_affine", "bytes", plain, BYTES, (3,), core=True)
+    yield Case("warp_affine", "linear", plain, GEOMETRY[::-1])
+    nearest = {"xform": turn, "flags": Interp.NEAREST, "border_mode": Border.WRAP}
+    yield Case("warp_affine", "nearest", nearest, GEOMETRY, (1, 2, 3, 4))
+    cubic = {"flags": Interp.CUBIC | Interp.WARP_INVERSE_MAP, "border_mode": Border.REFLECT101}
+    yield Case("warp_perspective", "cubic", {"xform": tilt, **cubic}, GEOMETRY, (4, 1, 2, 3))
+    turned = {"angle_deg": lambda s: 17.0 + s.width % 3, "shift": shift}
+    yield Case("rotate", "linear", turned, GEOMETRY)
+
+
 def color_cases():
     for code in map(ColorConversion, range(12)):
         channels = {"GRAY": 1, "BGR": 3, "RGB": 3}.get(code.name.split("2")[0], 4)
@@ -210,6 +231,7 @@ CASES = [
     *pillow_cases(),
     *filter_cases(),
     *linear_cases(),
+    *warp_cases(),
     *color_cases(),
     *convert_cases(),
     *normalize_cases(),

@@ -10,6 +10,7 @@ import numpy as np
 
 import treadle.cv as cv
 
+from . import sample_reference
 from .linear_reference import box_mean, correlate, extend
 from .pillow_reference import pillow_pixels
 from .samples import value_range
@@ -159,6 +160,41 @@ def adaptivethreshold(image, max_value, adaptive_method, threshold_type, block_s
     kind = {"BINARY": cv2.THRESH_BINARY, "BINARY_INV": cv2.THRESH_BINARY_INV}[threshold_type.name]
     pixels = cv2.adaptiveThreshold(image, max_value, int(adaptive_method), kind, block_size, c)
     return Expected(as_hwc(pixels))
+
+
+def sampled(image, points, interp, border, border_value=0):
+    values = [border_value] * 4 if np.isscalar(border_value) else [*border_value, 0, 0, 0, 0]
+    fill = saturate(np.array(values[: image.shape[2]], np.float64), image.dtype)
+    pixels = saturate(sample_reference.sample(image, *points, interp, border, fill), image.dtype)
+    return Expected(pixels) if interp == cv.Interp.NEAREST else Expected(pixels, 1, FLOAT32_SUM)
+
+
+def warp_affine(image, xform, flags=1, border_mode=cv.Border.CONSTANT, border_value=0, size=None):
+    points = sample_reference.transformed(xform, flags & 16, size or image.shape[1::-1])
+    return sampled(image, points, flags & 15, border_mode, border_value)
+
+
+warp_perspective = warp_affine
+
+
+def rotate(image, angle_deg, shift, interpolation=cv.Interp.LINEAR):
+    height, width = image.shape[:2]
+    xform = sample_reference.rotation(angle_deg, shift)
+    x, y = sample_reference.transformed(xform, False, (width, height))
+    expected = sampled(image, (x, y), interpolation, cv.Border.REPLICATE)
+    expected.pixels[(x <= -0.5) | (x >= width) | (y <= -0.5) | (y >= height)] = 0
+    return expected
+
+
+def remap(
+    image, map, src_interp=0, map_interp=0, map_type=0, align_corners=False, border=0, size=None
+):
+    is_relative = map_type == cv.Remap.RELATIVE_NORMALIZED
+    size = size or (image if is_relative else map).shape[1::-1]
+    points = sample_reference.mapped(
+        map, image.shape[1::-1], size, map_interp, map_type, align_corners
+    )
+    return sampled(image, points, src_interp, border)
 
 
 def customcrop(image, rect):

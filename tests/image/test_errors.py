@@ -92,7 +92,7 @@ def test_wrong_destination_is_left_alone(device, case):
     wrong = [np.ones((count + 1, height, width, channels), right.dtype)]
     wrong += [np.ones((count, height, width, channels % 4 + 1), right.dtype)]
     wrong += [np.ones(right.shape, np.complex64)]
-    if "size" not in params:
+    if "size" not in params and case.op != "warp_affine":
         wrong += [np.ones((count, height, width - 1, channels), right.dtype)]
     for pixels in wrong:
         dst = upload(pixels, device, "NHWC")

@@ -14,6 +14,8 @@ from .views import Guarded
 
 
 def fits_in_its_source(case):
+    if case.op == "rotate":  # it keeps part of its destination; see test_warps.py
+        return False
     source = case.source((20, 20))
     image = batch_of(source)[0]
     result = expect(case.op, image, case.params(source)).pixels

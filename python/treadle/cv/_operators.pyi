@@ -1343,6 +1343,115 @@ def reformat_into(dst: _Dst, src: _Strided | _Ragged, *, stream: Stream | None =
     """
 
 @overload
+def remap(
+    src: _Strided,
+    map: _Strided | _Ragged,
+    src_interp: _enums.Interp | int = _enums.Interp.NEAREST,
+    map_interp: _enums.Interp | int = _enums.Interp.NEAREST,
+    map_type: _enums.Remap | int = _enums.Remap.ABSOLUTE,
+    align_corners: int = 0,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Takes each pixel from where a map says. The result has the size of the map, or that of src if
+    the map is relative. A coordinate that is NaN is outside the image.
+
+    Promise: cv2.remap: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
+    cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
+    formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
+    reflected or wrapped border.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        map: Pairs (x, y) of float32. If its size is not the result's, it is stretched.
+        src_interp: How pixels are interpolated.
+        map_interp: How the map is interpolated.
+        map_type: What a pair is: a point in pixels; a point from -1 to 1 across src; or an offset,
+            where 1 is the distance between the first and last pixels.
+        align_corners: Whether normalised maps span the centres of the corner pixels, not their
+            edges.
+        border: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def remap(
+    src: _Ragged,
+    map: _Strided | _Ragged,
+    src_interp: _enums.Interp | int = _enums.Interp.NEAREST,
+    map_interp: _enums.Interp | int = _enums.Interp.NEAREST,
+    map_type: _enums.Remap | int = _enums.Remap.ABSOLUTE,
+    align_corners: int = 0,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Takes each pixel from where a map says. The result has the size of the map, or that of src if
+    the map is relative. A coordinate that is NaN is outside the image.
+
+    Promise: cv2.remap: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
+    cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
+    formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
+    reflected or wrapped border.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        map: Pairs (x, y) of float32. If its size is not the result's, it is stretched.
+        src_interp: How pixels are interpolated.
+        map_interp: How the map is interpolated.
+        map_type: What a pair is: a point in pixels; a point from -1 to 1 across src; or an offset,
+            where 1 is the distance between the first and last pixels.
+        align_corners: Whether normalised maps span the centres of the corner pixels, not their
+            edges.
+        border: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def remap_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    map: _Strided | _Ragged,
+    src_interp: _enums.Interp | int = _enums.Interp.NEAREST,
+    map_interp: _enums.Interp | int = _enums.Interp.NEAREST,
+    map_type: _enums.Remap | int = _enums.Remap.ABSOLUTE,
+    align_corners: int = 0,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Takes each pixel from where a map says. The result has the size of the map, or that of src if
+    the map is relative. A coordinate that is NaN is outside the image.
+
+    Promise: cv2.remap: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
+    cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
+    formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
+    reflected or wrapped border.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        map: Pairs (x, y) of float32. If its size is not the result's, it is stretched.
+        src_interp: How pixels are interpolated.
+        map_interp: How the map is interpolated.
+        map_type: What a pair is: a point in pixels; a point from -1 to 1 across src; or an offset,
+            where 1 is the distance between the first and last pixels.
+        align_corners: Whether normalised maps span the centres of the corner pixels, not their
+            edges.
+        border: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
 def resize(
     src: _Strided,
     shape: Sequence[int] | None = None,
@@ -1438,5 +1547,271 @@ def resize_into(
         dst: Receives the result, and is returned.
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
         interp: How pixels are interpolated.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def rotate(
+    src: _Strided,
+    angle_deg: float | Sequence[Any] | _Array,
+    shift: float | Sequence[Any] | _Array = (0.0, 0.0),
+    interpolation: _enums.Interp | int = _enums.Interp.LINEAR,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Turns each image about its top left pixel, and then shifts it. A pixel is written if its
+    source has -0.5 < x < width and -0.5 < y < height, with the edges replicated. The others are 0
+    in a new result, and keep their values in dst.
+
+    Promise: cv2.warpAffine with that matrix: uint8 is within 1. Nearest takes the same pixel, ties
+    aside. Linear and cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for
+    float32, of the formula at coordinates computed in float32.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        angle_deg: Degrees, counter-clockwise on a screen. May be given for each image.
+        shift: Pixels, added after the rotation. May be given for each image.
+        interpolation: How pixels are interpolated.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def rotate(
+    src: _Ragged,
+    angle_deg: float | Sequence[Any] | _Array,
+    shift: float | Sequence[Any] | _Array = (0.0, 0.0),
+    interpolation: _enums.Interp | int = _enums.Interp.LINEAR,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Turns each image about its top left pixel, and then shifts it. A pixel is written if its
+    source has -0.5 < x < width and -0.5 < y < height, with the edges replicated. The others are 0
+    in a new result, and keep their values in dst.
+
+    Promise: cv2.warpAffine with that matrix: uint8 is within 1. Nearest takes the same pixel, ties
+    aside. Linear and cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for
+    float32, of the formula at coordinates computed in float32.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        angle_deg: Degrees, counter-clockwise on a screen. May be given for each image.
+        shift: Pixels, added after the rotation. May be given for each image.
+        interpolation: How pixels are interpolated.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def rotate_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    angle_deg: float | Sequence[Any] | _Array,
+    shift: float | Sequence[Any] | _Array = (0.0, 0.0),
+    interpolation: _enums.Interp | int = _enums.Interp.LINEAR,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Turns each image about its top left pixel, and then shifts it. A pixel is written if its
+    source has -0.5 < x < width and -0.5 < y < height, with the edges replicated. The others are 0
+    in a new result, and keep their values in dst.
+
+    Promise: cv2.warpAffine with that matrix: uint8 is within 1. Nearest takes the same pixel, ties
+    aside. Linear and cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for
+    float32, of the formula at coordinates computed in float32.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        angle_deg: Degrees, counter-clockwise on a screen. May be given for each image.
+        shift: Pixels, added after the rotation. May be given for each image.
+        interpolation: How pixels are interpolated.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def warp_affine(
+    src: _Strided,
+    xform: Sequence[Any] | _Array,
+    flags: _enums.Interp | int = _enums.Interp.LINEAR,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    size: int | Sequence[int] = (0, 0),
+    stream: Stream | None = None,
+) -> Tensor:
+    """Moves each image by a 2x3 matrix. Whole coordinates are pixel centres. As in OpenCV, a
+    singular matrix has an inverse of zeros. A coordinate that is NaN is outside the image.
+
+    Promise: cv2.warpAffine: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
+    cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
+    formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
+    reflected or wrapped border.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        xform: Takes points of src to the result, or back with WARP_INVERSE_MAP. A float array of
+            Treadle's, or on the GPU, is read where it is when the work runs. May be given for each
+            image.
+        flags: How pixels are interpolated.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        size: The (width, height) of the result; 0 keeps that of src.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def warp_affine(
+    src: _Ragged,
+    xform: Sequence[Any] | _Array,
+    flags: _enums.Interp | int = _enums.Interp.LINEAR,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    size: int | Sequence[int] = (0, 0),
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Moves each image by a 2x3 matrix. Whole coordinates are pixel centres. As in OpenCV, a
+    singular matrix has an inverse of zeros. A coordinate that is NaN is outside the image.
+
+    Promise: cv2.warpAffine: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
+    cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
+    formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
+    reflected or wrapped border.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        xform: Takes points of src to the result, or back with WARP_INVERSE_MAP. A float array of
+            Treadle's, or on the GPU, is read where it is when the work runs. May be given for each
+            image.
+        flags: How pixels are interpolated.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        size: The (width, height) of the result; 0 keeps that of src.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def warp_affine_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    xform: Sequence[Any] | _Array,
+    flags: _enums.Interp | int = _enums.Interp.LINEAR,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Moves each image by a 2x3 matrix. Whole coordinates are pixel centres. As in OpenCV, a
+    singular matrix has an inverse of zeros. A coordinate that is NaN is outside the image.
+
+    Promise: cv2.warpAffine: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
+    cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
+    formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
+    reflected or wrapped border.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        xform: Takes points of src to the result, or back with WARP_INVERSE_MAP. A float array of
+            Treadle's, or on the GPU, is read where it is when the work runs. May be given for each
+            image.
+        flags: How pixels are interpolated.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def warp_perspective(
+    src: _Strided,
+    xform: Sequence[Any] | _Array,
+    flags: _enums.Interp | int = _enums.Interp.LINEAR,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    size: int | Sequence[int] = (0, 0),
+    stream: Stream | None = None,
+) -> Tensor:
+    """Moves each image by a 3x3 matrix. Whole coordinates are pixel centres. Points that a singular
+    matrix or a denominator of zero leaves undefined are outside the image.
+
+    Promise: cv2.warpPerspective: uint8 is within 1. Nearest takes the same pixel, ties aside.
+    Linear and cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for
+    float32, of the formula at coordinates computed in float32. OpenCV departs from the formula in
+    linear warps of int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones
+    beyond a reflected or wrapped border.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        xform: Takes points of src to the result, or back with WARP_INVERSE_MAP. A float array of
+            Treadle's, or on the GPU, is read where it is when the work runs. May be given for each
+            image.
+        flags: How pixels are interpolated.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        size: The (width, height) of the result; 0 keeps that of src.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def warp_perspective(
+    src: _Ragged,
+    xform: Sequence[Any] | _Array,
+    flags: _enums.Interp | int = _enums.Interp.LINEAR,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    size: int | Sequence[int] = (0, 0),
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Moves each image by a 3x3 matrix. Whole coordinates are pixel centres. Points that a singular
+    matrix or a denominator of zero leaves undefined are outside the image.
+
+    Promise: cv2.warpPerspective: uint8 is within 1. Nearest takes the same pixel, ties aside.
+    Linear and cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for
+    float32, of the formula at coordinates computed in float32. OpenCV departs from the formula in
+    linear warps of int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones
+    beyond a reflected or wrapped border.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        xform: Takes points of src to the result, or back with WARP_INVERSE_MAP. A float array of
+            Treadle's, or on the GPU, is read where it is when the work runs. May be given for each
+            image.
+        flags: How pixels are interpolated.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        size: The (width, height) of the result; 0 keeps that of src.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def warp_perspective_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    xform: Sequence[Any] | _Array,
+    flags: _enums.Interp | int = _enums.Interp.LINEAR,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Moves each image by a 3x3 matrix. Whole coordinates are pixel centres. Points that a singular
+    matrix or a denominator of zero leaves undefined are outside the image.
+
+    Promise: cv2.warpPerspective: uint8 is within 1. Nearest takes the same pixel, ties aside.
+    Linear and cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for
+    float32, of the formula at coordinates computed in float32. OpenCV departs from the formula in
+    linear warps of int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones
+    beyond a reflected or wrapped border.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        xform: Takes points of src to the result, or back with WARP_INVERSE_MAP. A float array of
+            Treadle's, or on the GPU, is read where it is when the work runs. May be given for each
+            image.
+        flags: How pixels are interpolated.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
         stream: Where GPU work is queued; by default, Stream.current.
     """

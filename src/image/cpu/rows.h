@@ -8,6 +8,7 @@
 
 #include "image/cpu/antialias_rows.h"
 #include "image/cpu/linear_rows.h"
+#include "image/cpu/sample_rows.h"
 #include "image/pass.h"
 
 #define TDI_ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -274,6 +275,8 @@ typedef void tdi_bilateral_row(const tdi_disc *disc, float *out, int64_t pixels)
     X(grey_bytes)                                                                                  \
     X(grey_words)                                                                                  \
     X(grey_floats)                                                                                 \
+    X(locate)                                                                                      \
+    X(sample)                                                                                      \
     X(plan_columns)                                                                                \
     X(sum_columns)                                                                                 \
     X(antialias_along)                                                                             \

@@ -50,6 +50,8 @@ static const tdi_cpu_stage *stage_of(const tdi_pass *pass, const tdi_job *job)
         return resample_stage_of(pass, &job->heavy.resample);
     case TDI_HEAVY_ANTIALIAS:
         return &tdi_antialias_stage;
+    case TDI_HEAVY_SAMPLE:
+        return &tdi_sample_stage;
     case TDI_HEAVY_SEPARABLE:
         return &tdi_separable_stage;
     case TDI_HEAVY_MEAN:

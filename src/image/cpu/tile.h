@@ -57,6 +57,8 @@ extern const tdi_cpu_stage tdi_points_stage, tdi_nearest_stage, tdi_halve_stage,
 
 extern const tdi_cpu_stage tdi_antialias_stage;
 
+extern const tdi_cpu_stage tdi_sample_stage;
+
 /* Whether tdi_halve_stage can do the job. */
 bool tdi_is_halving(const tdi_pass *pass, const tdi_resample_args *args);
 

@@ -8,6 +8,7 @@
 
 enum {
     TDI_WARP = 32,
+    TDI_SAMPLE_BOX_BYTES = 28 << 10,
     TDI_MAX_BYTE_RADIUS = 8, /* of the separable kernel for bytes */
     TDI_MAX_BYTE_FILTER_ROWS = 64,
     TDI_BYTE_TAP_WORDS = (2 * TDI_MAX_BYTE_RADIUS + 4) / 4,

@@ -118,6 +118,7 @@ void tdi_specialise_image_kernel(tdi_text *source, const void *variant)
         {"BLOCK_WARPS", self->block_warps},
         {"POINT_STRETCHES", self->stretches},
         {"METHOD", self->method},
+        {"MAPPING", self->mapping},
         {"RADIUS", self->radius},
         {"IS_STAGED", self->is_staged},
 

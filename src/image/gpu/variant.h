@@ -28,6 +28,7 @@ typedef struct tdi_variant {
     int32_t block_warps;
     int32_t stretches; /* of the point kernel */
     int32_t method;    /* of the resampling kernel, or of a filter */
+    int32_t mapping;   /* of the sample kernel, whose method is its number of taps */
     int32_t radius;    /* of a filter that is unrolled */
     int32_t is_staged; /* of the bilateral kernel */
 

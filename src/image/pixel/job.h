@@ -7,9 +7,11 @@
 #include "image/pixel/filter.h"
 #include "image/pixel/linear.h"
 #include "image/pixel/resample.h"
+#include "image/pixel/sample.h"
 
 typedef union tdi_heavy_args {
     tdi_resample_args resample;
+    tdi_sample_args sample;
     tdi_antialias_args antialias;
     tdi_window window; /* the start of every filter's arguments */
     tdi_separable_args separable;

@@ -112,6 +112,9 @@ static tdi_region heavy_reach(tdi_heavy_kind kind, tdi_job *job, tdi_region inpu
         return (tdi_region){antialias_reach(&args->x, args->filter, wanted.x),
                             antialias_reach(&args->y, args->filter, wanted.y)};
     }
+    if (kind == TDI_HEAVY_SAMPLE) {
+        return whole(input.x.length, input.y.length);
+    }
     if (kind == TDI_HEAVY_RESAMPLE) {
         return (tdi_region){resample_reach(&job->heavy.resample.x, wanted.x),
                             resample_reach(&job->heavy.resample.y, wanted.y)};

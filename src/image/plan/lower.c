@@ -5,8 +5,7 @@
 #include <assert.h>
 #include <float.h>
 
-/* The first image creates the stage, and each fills in its own arguments. */
-static td_status add_stage(tdi_lowering *image, tdi_stage stage, const tdi_stage_args *args)
+td_status tdi_add_stage(tdi_lowering *image, tdi_stage stage, const tdi_stage_args *args)
 {
     tdi_call *call = image->call;
     assert(image->next_stage < TDI_MAX_STAGES);
@@ -35,7 +34,7 @@ static tdi_stage_args same_size(const tdi_lowering *image)
 td_status tdi_add_copy(tdi_lowering *image)
 {
     const tdi_stage_args args = same_size(image);
-    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_COPY}, &args);
+    return tdi_add_stage(image, (tdi_stage){.kind = TDI_STAGE_COPY}, &args);
 }
 
 td_status tdi_add_layout(tdi_lowering *image, const char *layout)
@@ -56,7 +55,7 @@ td_status tdi_add_crop(tdi_lowering *image, int32_t x, int32_t y, int32_t width,
 {
     const tdi_stage_args args = {.region = {{x, width, false}, {y, height, false}}};
     image->sets_size = true;
-    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_INDEX}, &args);
+    return tdi_add_stage(image, (tdi_stage){.kind = TDI_STAGE_INDEX}, &args);
 }
 
 td_status tdi_add_flip(tdi_lowering *image, bool left_right, bool top_bottom)
@@ -64,7 +63,7 @@ td_status tdi_add_flip(tdi_lowering *image, bool left_right, bool top_bottom)
     tdi_stage_args args = same_size(image);
     args.region.x.is_flipped = left_right;
     args.region.y.is_flipped = top_bottom;
-    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_INDEX}, &args);
+    return tdi_add_stage(image, (tdi_stage){.kind = TDI_STAGE_INDEX}, &args);
 }
 
 td_status tdi_add_point(tdi_lowering *image, tdi_point_kind kind, uint32_t variant, tdi_format to,
@@ -81,7 +80,7 @@ td_status tdi_add_point(tdi_lowering *image, tdi_point_kind kind, uint32_t varia
     }
     image->format = to;
     const tdi_stage_args size = same_size(image);
-    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_POINT, .point = point}, &size);
+    return tdi_add_stage(image, (tdi_stage){.kind = TDI_STAGE_POINT, .point = point}, &size);
 }
 
 static bool is_whole(double scale)
@@ -128,7 +127,7 @@ td_status tdi_add_resample(tdi_lowering *image, int32_t width, int32_t height, t
     image->sets_size = true;
     const tdi_stage stage = {
         .kind = TDI_STAGE_HEAVY, .heavy = TDI_HEAVY_RESAMPLE, .interp = interp};
-    return add_stage(image, stage, &args);
+    return tdi_add_stage(image, stage, &args);
 }
 
 td_status tdi_add_antialias(tdi_lowering *image, int32_t width, int32_t height,
@@ -139,8 +138,8 @@ td_status tdi_add_antialias(tdi_lowering *image, int32_t width, int32_t height,
     const tdi_stage_args stage_args = {.region = {{.length = width}, {.length = height}},
                                        .heavy.antialias = args};
     image->sets_size = true;
-    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = TDI_HEAVY_ANTIALIAS},
-                     &stage_args);
+    return tdi_add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = TDI_HEAVY_ANTIALIAS},
+                         &stage_args);
 }
 
 td_status tdi_new_taps(tdi_lowering *image, int32_t radius, tdi_taps *out)
@@ -163,7 +162,7 @@ td_status tdi_add_filter(tdi_lowering *image, tdi_heavy_kind kind, const tdi_hea
 {
     tdi_stage_args stage_args = same_size(image);
     stage_args.heavy = *args;
-    return add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = kind}, &stage_args);
+    return tdi_add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = kind}, &stage_args);
 }
 
 td_status tdi_add_separable(tdi_lowering *image, tdi_taps x, tdi_taps y, td_border border)

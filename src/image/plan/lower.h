@@ -26,6 +26,9 @@ struct tdi_lowering {
     bool sets_layout;
 };
 
+/* The first image creates the stage, and each fills in its own arguments. */
+td_status tdi_add_stage(tdi_lowering *image, tdi_stage stage, const tdi_stage_args *args);
+
 td_status tdi_add_copy(tdi_lowering *image);
 
 /* Gives a new result another layout of the same rank. */
@@ -62,6 +65,9 @@ td_status tdi_add_filter(tdi_lowering *image, tdi_heavy_kind kind, const tdi_hea
 td_status tdi_add_separable(tdi_lowering *image, tdi_taps x, tdi_taps y, td_border border);
 
 td_status tdi_add_bilateral(tdi_lowering *image, tdi_bilateral_args args);
+
+/* Notes, once for a call, that it reads `array`, the parameter `name`, when it runs. */
+td_status tdi_add_operand(tdi_call *call, const char *name, const td_array *array);
 
 /* Makes `array`, the parameter `name`, an operand of a point stage, by broadcasting it against the
  * source. Sets `*is_positional` if it varies within an image. */

@@ -5,7 +5,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
-static td_status add_operand(tdi_call *call, const char *name, const td_array *array)
+td_status tdi_add_operand(tdi_call *call, const char *name, const td_array *array)
 {
     if (array->device != call->src->device) {
         return tdi_fail(TD_INVALID, "%s is on %s but src is on %s", name, array->device->alias,
@@ -94,7 +94,7 @@ td_status tdi_bind_operand(tdi_lowering *image, const char *name, const td_array
         }
         return TD_OK;
     }
-    TDI_TRY(add_operand(call, name, array));
+    TDI_TRY(tdi_add_operand(call, name, array));
     TDI_TRY(check_alignment(name, &view, TD_F32));
     out->view = view;
     *is_positional |= varies;
@@ -115,7 +115,7 @@ td_status tdi_bind_image(tdi_lowering *image, const char *name, const td_array *
                         wanted, tdi_tuple_phrase(array->shape, array->ndim).text);
     }
     if (image->index == 0) {
-        TDI_TRY(add_operand(call, name, array));
+        TDI_TRY(tdi_add_operand(call, name, array));
         TDI_TRY(tdi_array_resolve(array));
     }
     out->view = count == 1 || td_array_is_ragged(array)
