@@ -120,6 +120,7 @@ ROWS = [
     Row("bilateral 9", bilateral(9), stated=7141, target=2500, tolerance=1),
     Row("BGR to grey", color(ColorConversion.BGR2GRAY), stated=112, target=92),
     Row("BGR to RGB", color(ColorConversion.BGR2RGB), stated=169, target=140),
+    Row("BGR to HSV", color(ColorConversion.BGR2HSV), stated=208, target=165),
     Row("flip", (step("flip", flipCode=1),), stated=226, target=145),
     Row("affine warp", warp(17, 1.1), stated=1268, target=400, tolerance=1),
     Row("to float32", (TO_FLOAT,), stated=353, target=350, tolerance=1e-6),

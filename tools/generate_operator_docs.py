@@ -65,7 +65,8 @@ def python_type(param: Param) -> str:
         return f"{module}.{param.enum_name} | int"
     if param.kind in (Kind.INT, Kind.REAL):
         number = "int" if param.kind == Kind.INT else "float"
-        one = {1: number, 2: f"{number} | Sequence[{number}]", 4: f"RectI | Sequence[{number}]"}
+        first = "RectI" if "rect" in param.name.lower() else number
+        one = {1: number, 2: f"{number} | Sequence[{number}]", 4: f"{first} | Sequence[{number}]"}
         text = one.get(param.length, f"Sequence[{number}]")
         per_image = f"{text.split(' | ')[0]} | Sequence[Any] | _Array"
         return per_image if param.flags & _tables.PER_IMAGE else text
@@ -73,6 +74,7 @@ def python_type(param: Param) -> str:
         Kind.DTYPE: "DTypeLike",
         Kind.LAYOUT: "str",
         Kind.ARRAY: "float | Sequence[Any] | _Array",
+        Kind.FORMAT: "_formats.Format",
         Kind.IMAGE: "_Strided | _Ragged",
         Kind.COLOR: "float | Sequence[float] | _Array",
         Kind.MATRIX: "Sequence[Any] | _Array",
@@ -100,7 +102,7 @@ def wrap_signature(head: str, parameters: str, tail: str) -> str:
 
 
 def stub_function(operator: Operator, into: bool, form: int, src: str, result: str) -> str:
-    types = {"dst": "_Dst", "src": src, "stream": "Stream | None"}
+    types = {"dst": "_Dst", operator.src_name: src, "stream": "Stream | None"}
     for param in operator.params:
         types[param.name] = python_type(param) + (" | None" if param.default == "None" else "")
     parameters = operator.signature(into, form, types.__getitem__).replace("=", " = ")
@@ -149,6 +151,7 @@ def allowed_values(param: Param) -> str:
         Kind.DTYPE: "a NumPy dtype",
         Kind.LAYOUT: "a `TensorLayout` or a string",
         Kind.ARRAY: "a number, a list or a float32 array",
+        Kind.FORMAT: "a `Format`",
         Kind.IMAGE: "an image for each of `src`, or one for all",
         Kind.COLOR: "one number for all channels, or up to four, the rest being 0",
         Kind.MATRIX: f"a {param.length // 3}x3 matrix, or its {param.length} numbers",

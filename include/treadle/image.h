@@ -52,8 +52,8 @@ typedef enum td_interp {
     TD_INTERP_BOX = 18,
 } td_interp;
 
-/* OpenCV's colour conversion codes. Exchanging BGR and RGB in a name gives the same code, except in
- * the conversions to grey. */
+/* OpenCV's colour conversion codes. Where only one of two names that exchange BGR and RGB is
+ * listed, they are the same code. */
 typedef enum td_color_code {
     TD_COLOR_BGR2BGRA = 0,
     TD_COLOR_BGRA2BGR = 1,
@@ -67,17 +67,29 @@ typedef enum td_color_code {
     TD_COLOR_GRAY2BGRA = 9,
     TD_COLOR_BGRA2GRAY = 10,
     TD_COLOR_RGBA2GRAY = 11,
+    TD_COLOR_BGR2HSV = 40,
+    TD_COLOR_RGB2HSV = 41,
+    TD_COLOR_HSV2BGR = 54,
+    TD_COLOR_HSV2RGB = 55,
+    TD_COLOR_BGR2HSV_FULL = 66,
+    TD_COLOR_RGB2HSV_FULL = 67,
+    TD_COLOR_HSV2BGR_FULL = 70,
+    TD_COLOR_HSV2RGB_FULL = 71,
+    TD_COLOR_BGR2YUV = 82,
+    TD_COLOR_RGB2YUV = 83,
+    TD_COLOR_YUV2BGR = 84,
+    TD_COLOR_YUV2RGB = 85,
 } td_color_code;
 
 /* CV-CUDA's values, which are not OpenCV's. */
 typedef enum td_threshold_type {
-    TD_THRESHOLD_BINARY = 1,
-    TD_THRESHOLD_BINARY_INV = 2,
-    TD_THRESHOLD_TRUNC = 4,
-    TD_THRESHOLD_TOZERO = 8,
-    TD_THRESHOLD_TOZERO_INV = 16,
-    TD_THRESHOLD_OTSU = 32,
-    TD_THRESHOLD_TRIANGLE = 64,
+    TD_THRESHOLD_BINARY = 1,      /* src > thresh ? maxval : 0 */
+    TD_THRESHOLD_BINARY_INV = 2,  /* src <= thresh ? maxval : 0 */
+    TD_THRESHOLD_TRUNC = 4,       /* src > thresh ? thresh : src */
+    TD_THRESHOLD_TOZERO = 8,      /* src > thresh ? src : 0 */
+    TD_THRESHOLD_TOZERO_INV = 16, /* src <= thresh ? src : 0 */
+    TD_THRESHOLD_OTSU = 32,       /* OR-ed with one of those: thresh is chosen for each image */
+    TD_THRESHOLD_TRIANGLE = 64,   /* the same */
 } td_threshold_type;
 
 typedef enum td_normalize_flags {
@@ -333,6 +345,78 @@ typedef struct td_convertto_opts {
 /* Computes src * scale + offset. Integer results round to even and saturate; NaN gives 0. */
 TD_API td_status td_convertto(td_stream *stream, td_array **dst, const td_array *src,
                               const td_convertto_opts *opts);
+
+typedef struct td_threshold_opts {
+    TD_OPTS_HEADER;
+    double thresh; /* per image */
+    double maxval; /* per image */
+    uint32_t type; /* td_threshold_type */
+    /* If not NULL, these replace the two numbers: f64 or f32, one entry for each image or for all.
+     */
+    td_array *thresh_array;
+    const td_array *maxval_array;
+} td_threshold_opts;
+
+/* Equals OpenCV's threshold. OTSU and TRIANGLE need one channel of u8. They write their levels to
+ * `thresh_array`, if there is one, which must then be on the device of `src` with an entry for each
+ * image. That is queued at once, even while calls are being fused, and nothing waits for it. */
+TD_API td_status td_threshold(td_stream *stream, td_array **dst, const td_array *src,
+                              const td_threshold_opts *opts);
+
+typedef struct td_gamma_contrast_opts {
+    TD_OPTS_HEADER;
+    double gamma[4]; /* one for each channel; not negative; per image */
+} td_gamma_contrast_opts;
+
+/* Computes 255 * (src / 255)^gamma for u8, and src^gamma for floats, first cut to 0..1. */
+TD_API td_status td_gamma_contrast(td_stream *stream, td_array **dst, const td_array *src,
+                                   const td_gamma_contrast_opts *opts);
+
+typedef struct td_brightness_contrast_opts {
+    TD_OPTS_HEADER;
+    double brightness; /* 1 keeps the values; per image, as are the others */
+    double contrast;   /* 1 keeps the values */
+    double brightness_shift;
+    double contrast_center; /* NAN is 0.5 for floats, and half the positive range for integers */
+} td_brightness_contrast_opts;
+
+/* Computes brightness_shift + brightness * (contrast_center + contrast * (src - contrast_center)),
+ * rounded as by td_convertto. The result has the dtype of `src`, or of a given `*dst`. */
+TD_API td_status td_brightness_contrast(td_stream *stream, td_array **dst, const td_array *src,
+                                        const td_brightness_contrast_opts *opts);
+
+typedef struct td_color_twist_opts {
+    TD_OPTS_HEADER;
+    double twist[12]; /* three rows, each of three weights and an offset; per image */
+} td_color_twist_opts;
+
+/* Multiplies the first three channels by an affine matrix. A fourth is copied. */
+TD_API td_status td_color_twist(td_stream *stream, td_array **dst, const td_array *src,
+                                const td_color_twist_opts *opts);
+
+/* Ends an order that has fewer than four entries, where the result is to have no more channels. */
+#define TD_ORDER_END INT32_MIN
+
+typedef struct td_channelreorder_opts {
+    TD_OPTS_HEADER;
+    int32_t order[4]; /* the channel of src that each takes; -1 gives zeros; per image */
+    int32_t channels; /* 0 is as many as src has, or as a shorter order; output */
+} td_channelreorder_opts;
+
+/* Picks, repeats or clears channels. */
+TD_API td_status td_channelreorder(td_stream *stream, td_array **dst, const td_array *src,
+                                   const td_channelreorder_opts *opts);
+
+typedef struct td_composite_opts {
+    TD_OPTS_HEADER;
+    const td_array *background; /* images like those of src, one for each or one for all */
+    const td_array *fgmask;     /* the same with one channel */
+    int32_t outchannels;        /* 3, or 4 to add an alpha of 255; output */
+} td_composite_opts;
+
+/* Computes background + (src - background) * fgmask / 255, rounded, on three channels of u8. */
+TD_API td_status td_composite(td_stream *stream, td_array **dst, const td_array *src,
+                              const td_composite_opts *opts);
 
 typedef struct td_normalize_opts {
     TD_OPTS_HEADER;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "numbers.h"
+#include "spread.h"
 
 #include <string.h>
 
@@ -76,14 +77,16 @@ static bool make_per_image(tdpy_options *options, int64_t count)
     return true;
 }
 
-/* Gives image i the `width` values from values[i * step]. A width of 1 is repeated. */
+/* Gives image i the `width` values from values[i * step]. A width of 1 is repeated, unless
+ * rows may be short; what is then missing is the fallback. */
 static bool store_numbers(tdpy_options *options, const tdi_param *param, const double *values,
                           int64_t step, int64_t width)
 {
     for (int64_t image = 0; image < options->count; image++) {
         char *field = field_of(options, param, image);
         for (int i = 0; i < param->length; i++) {
-            const double value = values[(image * step) + (width == 1 ? 0 : i)];
+            const int place = width == 1 && param->spread != TDI_SPREAD_UP_TO ? 0 : i;
+            const double value = place < width ? values[(image * step) + place] : param->fallback;
             if (param->type != TDI_PARAM_INT) {
                 memcpy(field + (i * sizeof(value)), &value, sizeof(value));
             } else if (value >= INT32_MIN && value <= INT32_MAX) {
@@ -107,6 +110,36 @@ static bool wrong_shape(const tdi_param *param, const tdpy_numbers *numbers)
     return false;
 }
 
+static bool store_rows(tdpy_options *options, const tdi_param *param, const double *values,
+                       int64_t rows, int64_t width)
+{
+    const int64_t batch = batch_size(options->src);
+    const int64_t images = batch > 0 ? batch : 1;
+    if (rows != images) {
+        return tdpy_check(tdi_fail(TD_INVALID,
+                                   "must have one entry for each of %lld images, got %lld",
+                                   (long long)images, (long long)rows));
+    }
+    return (batch == 0 || make_per_image(options, batch)) &&
+           store_numbers(options, param, values, width, width);
+}
+
+static bool set_spread(tdpy_options *options, const tdi_param *param, tdpy_numbers *numbers)
+{
+    if (numbers->count == 0 && td_array_ndim(options->src) > 0 &&
+        td_array_shape(options->src)[0] == 0) {
+        const double zeros[TDI_MAX_CHANNELS] = {0};
+        return store_numbers(options, param, zeros, 0, TDI_MAX_CHANNELS);
+    }
+    if (!tdpy_spread_numbers(param, options->src, numbers)) {
+        return false;
+    }
+    const int64_t width = numbers->shape[1];
+    return numbers->shape[0] == 1
+               ? store_numbers(options, param, numbers->values, 0, width)
+               : store_rows(options, param, numbers->values, numbers->shape[0], width);
+}
+
 static bool set_numbers(tdpy_options *options, const tdi_param *param, const tdpy_numbers *numbers)
 {
     if (numbers->ndim == 0 && param->length <= 2) {
@@ -125,15 +158,7 @@ static bool set_numbers(tdpy_options *options, const tdi_param *param, const tdp
     if (width != param->length && !(width == 1 && may_repeat)) {
         return wrong_shape(param, numbers);
     }
-    const int64_t batch = batch_size(options->src);
-    const int64_t images = batch > 0 ? batch : 1;
-    if (rows != images) {
-        return tdpy_check(tdi_fail(TD_INVALID,
-                                   "must have one entry for each of %lld images, got %lld",
-                                   (long long)images, (long long)rows));
-    }
-    return (batch == 0 || make_per_image(options, batch)) &&
-           store_numbers(options, param, numbers->values, width, width);
+    return store_rows(options, param, numbers->values, rows, width);
 }
 
 static bool set_shape(tdpy_options *options, const tdi_param *param, const tdpy_numbers *numbers)
@@ -223,6 +248,8 @@ static bool set_from_numbers(tdpy_options *options, const tdi_param *param, PyOb
     } else if (ok && param->type != TDI_PARAM_REAL && !numbers.integral) {
         PyErr_SetString(PyExc_TypeError, "takes integers, got a float");
         ok = false;
+    } else if (ok && param->spread != TDI_SPREAD_EXACT) {
+        ok = set_spread(options, param, &numbers);
     } else if (ok && param->type == TDI_PARAM_SHAPE) {
         ok = set_shape(options, param, &numbers);
     } else if (ok && !(param->flags & TDI_UNUSED)) {
@@ -314,10 +341,8 @@ static bool set_enum(tdpy_options *options, const tdi_param *param, PyObject *va
     }
     int overflow = 0;
     const long number = PyLong_AsLongAndOverflow(value, &overflow);
-    for (const tdi_choice *choice = enumeration->choices; choice->name && !overflow; choice++) {
-        if (choice->value == number) {
-            return store(options, param, &choice->value, sizeof(choice->value));
-        }
+    if (!overflow && tdi_is_choice(param, number)) {
+        return store(options, param, &(int32_t){(int32_t)number}, sizeof(int32_t));
     }
     PyErr_Format(is_member ? PyExc_NotImplementedError : tdpy_hooks.InvalidError,
                  is_member ? "%S is not implemented; use %s" : "%S is not one of %s", value,
@@ -334,6 +359,32 @@ static bool set_dtype(tdpy_options *options, const tdi_param *param, PyObject *v
     const td_dtype dtype = (td_dtype)PyLong_AsLong(code);
     Py_DECREF(code);
     return store(options, param, &dtype, sizeof(dtype));
+}
+
+static bool set_format(tdpy_options *options, const tdi_param *param, PyObject *value)
+{
+    PyObject *channels = PyObject_CallFunction(tdpy_hooks.format_channels, "Os", value,
+                                               td_dtype_name(td_array_dtype(options->src)));
+    if (channels == NULL) {
+        return false;
+    }
+    const int32_t count = (int32_t)PyLong_AsLong(channels);
+    Py_DECREF(channels);
+    return store(options, param, &count, sizeof(count));
+}
+
+/* An array of floats goes to the field that stands in for the numbers, and stays on its device. */
+static bool set_numbers_or_array(tdpy_options *options, const tdi_param *param, PyObject *value)
+{
+    const bool is_plain =
+        PyList_Check(value) || PyTuple_Check(value) || PyFloat_Check(value) || PyLong_Check(value);
+    td_array *array = is_plain ? NULL : tdpy_import(value);
+    if (array == NULL || (td_array_dtype(array) != TD_F64 && td_array_dtype(array) != TD_F32)) {
+        PyErr_Clear();
+        td_array_release(array);
+        return set_from_numbers(options, param, value);
+    }
+    return keep_array(options, &(tdi_param){.offset = param->array_offset}, array);
 }
 
 static bool set_layout(tdpy_options *options, const tdi_param *param, PyObject *value)
@@ -374,8 +425,11 @@ static bool set_given(tdpy_options *options, const tdi_param *param, PyObject *v
         return set_matrix(options, param, value);
     case TDI_PARAM_IMAGE:
         return set_image(options, param, value);
+    case TDI_PARAM_FORMAT:
+        return set_format(options, param, value);
     default:
-        return set_from_numbers(options, param, value);
+        return param->array_offset != 0 ? set_numbers_or_array(options, param, value)
+                                        : set_from_numbers(options, param, value);
     }
 }
 

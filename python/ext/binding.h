@@ -29,9 +29,10 @@
     X(describe_array) /* (array, dtype, shape): a phrase for an error */                           \
     X(record_launch)  /* (kernel, dim, ...): a Launch */                                           \
     X(Tensor)                                                                                      \
-    X(dtype_codes) /* maps a NumPy dtype to its td_dtype */                                        \
-    X(to_list)     /* (object): its numbers as nested lists */                                     \
-    X(wrap_ragged) /* (ragged Array, src): an ImageBatchVarShape */
+    X(dtype_codes)     /* maps a NumPy dtype to its td_dtype */                                    \
+    X(format_channels) /* (Format, dtype name) */                                                  \
+    X(to_list)         /* (object): its numbers as nested lists */                                 \
+    X(wrap_ragged)     /* (ragged Array, src, Format or None): an ImageBatchVarShape */
 
 #define TDPY_DECLARE_HOOK(name) PyObject *name;
 typedef struct tdpy_hook_table {

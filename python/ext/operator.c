@@ -34,6 +34,11 @@ static bool refuse(const call *c, const char *problem, const char *name)
     return false;
 }
 
+static const char *src_name(const tdi_op *op)
+{
+    return op->src_name != NULL ? op->src_name : "src";
+}
+
 static PyObject **slot_for_keyword(call *c, const char *name)
 {
     const operator_function *function = c->function;
@@ -46,7 +51,7 @@ static PyObject **slot_for_keyword(call *c, const char *name)
     if (strcmp(name, "stream") == 0) {
         return &c->stream;
     }
-    if (strcmp(name, "src") == 0) {
+    if (strcmp(name, "src") == 0 || strcmp(name, src_name(function->op)) == 0) {
         return &c->src;
     }
     return function->into && strcmp(name, "dst") == 0 ? &c->dst : NULL;
@@ -79,7 +84,7 @@ static bool sort_arguments(call *c, PyObject *const *args, Py_ssize_t count, PyO
     if (c->function->into && c->dst == NULL) {
         return refuse(c, "needs the argument", "dst");
     }
-    return c->src != NULL || refuse(c, "needs the argument", "src");
+    return c->src != NULL || refuse(c, "needs the argument", src_name(c->function->op));
 }
 
 /* Matches arguments to the signature that lacks the parameters flagged `other_form`. Those may
@@ -223,6 +228,17 @@ static td_array *import_operand(const call *c, const char *name, PyObject *objec
     return array;
 }
 
+/* The Format that the caller named, or None. */
+static PyObject *format_of_result(const call *c)
+{
+    for (int i = 0; i < c->function->param_count; i++) {
+        if (c->function->op->params[i].type == TDI_PARAM_FORMAT && c->named[i] != NULL) {
+            return c->named[i];
+        }
+    }
+    return Py_None;
+}
+
 static PyObject *wrap_result(const call *c, td_array *dst)
 {
     if (c->dst != NULL) {
@@ -232,7 +248,8 @@ static PyObject *wrap_result(const call *c, td_array *dst)
     if (result == NULL || !td_array_is_ragged(dst)) {
         return result;
     }
-    return PyObject_CallFunction(tdpy_hooks.wrap_ragged, "NO", result, c->src);
+    return PyObject_CallFunction(tdpy_hooks.wrap_ragged, "NOO", result, c->src,
+                                 format_of_result(c));
 }
 
 static PyObject *apply(const call *c, const td_array *src, const void *options)
@@ -346,7 +363,8 @@ static PyObject *operator_tables(PyObject *Py_UNUSED(module), PyObject *Py_UNUSE
         for (const tdi_param *param = op->params; params && param->name; param++) {
             append(&params, describe_param(param));
         }
-        append(&tables, Py_BuildValue("sssIN", op->name, op->doc, op->promise, op->dtypes, params));
+        append(&tables, Py_BuildValue("sssINs", op->name, op->doc, op->promise, op->dtypes, params,
+                                      src_name(op)));
     }
     return tables;
 }

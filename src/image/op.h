@@ -11,12 +11,17 @@
     X(adaptivethreshold)                                                                           \
     X(averageblur)                                                                                 \
     X(bilateral_filter)                                                                            \
+    X(brightness_contrast)                                                                         \
     X(center_crop)                                                                                 \
+    X(channelreorder)                                                                              \
+    X(color_twist)                                                                                 \
+    X(composite)                                                                                   \
     X(conv2d)                                                                                      \
     X(convertto)                                                                                   \
     X(customcrop)                                                                                  \
     X(cvtcolor)                                                                                    \
     X(flip)                                                                                        \
+    X(gamma_contrast)                                                                              \
     X(gaussian)                                                                                    \
     X(joint_bilateral_filter)                                                                      \
     X(laplacian)                                                                                   \
@@ -26,6 +31,7 @@
     X(remap)                                                                                       \
     X(resize)                                                                                      \
     X(rotate)                                                                                      \
+    X(threshold)                                                                                   \
     X(warp_affine)                                                                                 \
     X(warp_perspective)
 
@@ -44,6 +50,7 @@ typedef enum tdi_param_type {
     TDI_PARAM_DTYPE,  /* a td_dtype among the operator's own */
     TDI_PARAM_LAYOUT, /* a const char * */
     TDI_PARAM_ARRAY,  /* a const td_array * of float32; in Python, also a number or a list */
+    TDI_PARAM_FORMAT, /* a channel count in 32 bits, or 0; in Python a Format of src's dtype */
     TDI_PARAM_IMAGE,  /* a const td_array * of images, as src is; see tdi_bind_image */
     TDI_PARAM_COLOR,  /* four doubles; in Python up to four, the rest 0, or one number for all */
     TDI_PARAM_MATRIX, /* a td_matrix of `length` values, which need not be finite */
@@ -62,6 +69,15 @@ typedef enum tdi_param_flags {
     /* Optional, but not in the ragged signature, which could then be taken for the other. */
     TDI_RAGGED_NEEDS = 1 << 12,
 } tdi_param_flags;
+
+/* The shapes that Python accepts for per-image numbers. All but the first take one row for all. */
+typedef enum tdi_spread {
+    TDI_SPREAD_EXACT,
+    TDI_SPREAD_ONE_OR_EACH,
+    TDI_SPREAD_CHANNELS,     /* a row is one number, or one for each channel of src */
+    TDI_SPREAD_UP_TO,        /* a row may be short, and is filled up with `fallback` */
+    TDI_SPREAD_ROWS_OF_FOUR, /* a row may be a matrix with four columns */
+} tdi_spread;
 
 typedef struct tdi_choice {
     const char *name;
@@ -82,8 +98,11 @@ typedef struct tdi_param {
     int length;
     double low;
     double high;
-    double fallback;
+    double fallback; /* if it is NaN, the value may be too, and the operator then chooses one */
     const tdi_enum *choices;
+    bool combines; /* the choices are bits, which may be OR-ed */
+    tdi_spread spread;
+    size_t array_offset; /* if not 0, of the td_array * that takes a float array given in Python */
 } tdi_param;
 
 /* Table rows. What follows the text sets further fields, such as .flags. */
@@ -113,8 +132,9 @@ typedef struct tdi_lowering tdi_lowering;
 
 typedef struct tdi_op {
     const char *name;
-    const char *doc;     /* a sentence or two */
-    const char *promise; /* how closely each type follows its reference */
+    const char *src_name; /* in Python, if not src */
+    const char *doc;      /* a sentence or two */
+    const char *promise;  /* how closely each type follows its reference */
     const tdi_param *params;
     size_t opts_size;
     uint32_t dtypes;
@@ -141,6 +161,8 @@ static inline int tdi_matrix_axes(const int64_t *shape, int ndim, int length)
     }
     return ndim >= 2 && ndim <= 3 && shape[ndim - 2] == length / 3 && shape[ndim - 1] == 3 ? 2 : 0;
 }
+
+bool tdi_is_choice(const tdi_param *param, int64_t value);
 
 /* Reads a TDI_PARAM_SHAPE, which must match `src` in all but height and width. */
 td_status tdi_size_from_shape(const tdi_op *op, const td_array *src, const int64_t *shape, int ndim,

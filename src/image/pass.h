@@ -22,6 +22,12 @@ typedef enum tdi_point_kind {
     TDI_POINT_GREY,
     TDI_POINT_CONVERT,
     TDI_POINT_NORMALIZE,
+    TDI_POINT_COLOR,
+    TDI_POINT_GAMMA,
+    TDI_POINT_TWIST,
+    TDI_POINT_REORDER,
+    TDI_POINT_THRESHOLD,
+    TDI_POINT_COMPOSITE,
 } tdi_point_kind;
 
 /* pixel/point.h gives each kind's arithmetic and the meaning of its variant. */
@@ -31,12 +37,19 @@ typedef struct tdi_point {
     tdi_format from;
     tdi_format to;
     const tdi_point_args *args; /* NULL for a kind that has none */
+    bool is_per_image; /* `args` has an entry for each image, and the pass a job for each */
 } tdi_point;
+
+static inline const tdi_point_args *tdi_point_args_of(const tdi_point *point, int64_t image)
+{
+    return point->is_per_image ? &point->args[image] : point->args;
+}
 
 /* Whether the stage reads operands at the pixel's place in `dst`. Its pass has no heavy stage. */
 static inline bool tdi_point_is_positional(const tdi_point *point)
 {
-    return point->kind == TDI_POINT_NORMALIZE && point->variant == TDI_NORMALIZE_POSITIONAL;
+    return point->kind == TDI_POINT_COMPOSITE ||
+           (point->kind == TDI_POINT_NORMALIZE && point->variant == TDI_NORMALIZE_POSITIONAL);
 }
 
 /* A heavy stage reads several pixels for each that it writes, and keeps their format. */

@@ -472,14 +472,68 @@ static void test_sample(void)
     check_same(outs[0], outs[1], format.dtype, (int64_t)pixels * format.channels);
 }
 
+static void test_color_points(void)
+{
+    const int64_t pixels = random_width();
+    const int64_t count = 3 * pixels;
+    const uint32_t variant = (uint32_t)random_int(0, TDI_COLOR_CONVERSION | 3);
+    const uint32_t yuv = (variant | TDI_COLOR_TO_YUV) & ~(uint32_t)TDI_COLOR_FULL_HUE;
+    const uint8_t *bytes = guarded(count);
+    const uint16_t *words = guarded(2 * count);
+    const float *floats = random_floats(count, 0);
+    COMPARE(TD_U8, count, 0,
+            color_bytes(out, bytes, pixels, variant < TDI_COLOR_TO_YUV ? variant : yuv));
+    COMPARE(TD_U16, count, 0, color_words(out, words, pixels, yuv));
+    COMPARE(TD_F32, count, 0, color_floats(out, floats, pixels, variant));
+
+    const uint8_t *background = guarded(count);
+    const uint8_t *mask = guarded(pixels);
+    COMPARE(TD_U8, count, 0, composite_bytes(out, bytes, background, mask, pixels));
+}
+
+static void test_adjusting_points(void)
+{
+    const int64_t pixels = random_width();
+    const int channels = random_int(3, 4);
+    const int64_t count = pixels * channels;
+    const float *floats = random_floats(count, 0);
+    tdi_twist_args twist;
+    memcpy(twist.narrow, random_floats(12, 0), sizeof twist.narrow);
+    COMPARE(TD_F32, count, 0, twist_floats(out, floats, pixels, channels, &twist));
+
+    float *exponents = guarded(4 * count);
+    for (int64_t i = 0; i < count; i++) {
+        exponents[i] = random_real(0, 5);
+    }
+    COMPARE(TD_F32, count, 0, gamma_floats(out, floats, exponents, count, pixels % 2));
+
+    static const td_dtype dtypes[] = {TD_U8, TD_U16, TD_I16, TD_F32, TD_F64};
+    const td_dtype dtype = RANDOM_OF(dtypes);
+    const void *values = guarded(count * td_dtype_size(dtype));
+    const uint32_t rule = 1U << random_int(0, 4);
+    const float *levels = random_floats(2, 0);
+    COMPARE(dtype, count, 0,
+            threshold_values(out, values, dtype, count, rule, levels[0], levels[1]));
+}
+
 int main(void)
 {
-    static void (*const tests[])(void) = {
-        test_move,         test_conversions,      test_grey,
-        test_columns,      test_float_blends,     test_byte_blends,
-        test_halving,      test_antialias,        test_byte_filters,
-        test_running_sums, test_local_thresholds, test_locate,
-        test_sample,       test_bilateral};
+    static void (*const tests[])(void) = {test_move,
+                                          test_conversions,
+                                          test_grey,
+                                          test_columns,
+                                          test_float_blends,
+                                          test_byte_blends,
+                                          test_halving,
+                                          test_antialias,
+                                          test_byte_filters,
+                                          test_running_sums,
+                                          test_local_thresholds,
+                                          test_locate,
+                                          test_sample,
+                                          test_bilateral,
+                                          test_color_points,
+                                          test_adjusting_points};
     versions[0] = &tdi_plain_rows;
     versions[1] = tdi_host_rows();
     if (versions[1] == versions[0]) {

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import treadle.cv as cv
-from treadle.cv import Border, ColorConversion, Interp
+from treadle.cv import Border, ColorConversion, Interp, ThresholdType
 
 from .samples import value_range
 
@@ -47,6 +47,7 @@ class Case:
 
     The first type and channel count are the case's usual format. A `core` case has a code path of
     its own: it is run in every type, and with every kind of stride, on devices that compile too.
+    A `light` case is left to other tests on such devices, unless the run is exhaustive.
     """
 
     op: str
@@ -55,6 +56,7 @@ class Case:
     dtypes: tuple[str, ...]
     channels: tuple[int, ...] = (3, 1, 4, 2)
     core: bool = False
+    light: bool = False
 
     @property
     def name(self):
@@ -180,6 +182,44 @@ def color_cases():
         yield Case("cvtcolor", code.name.lower(), {"code": code}, dtypes, (channels,), core)
 
 
+def color_space_cases():
+    for code in map(ColorConversion, [40, 41, 54, 55, 66, 67, 70, 71, 82, 83, 84, 85]):
+        # Noise that is partly negative gives saturations beyond float16.
+        dtypes = ("uint8", "float32") if "2HSV" in code.name else (*BYTES, "float16", "float32")
+        dtypes = GREY if "YUV" in code.name else dtypes
+        yield Case("cvtcolor", code.name.lower(), {"code": code}, dtypes, (3,), light=code != 40)
+
+
+def adjusting_cases():
+    def level(source):
+        return source.span * (0.1 + 0.043 * (source.width % 7))
+
+    def twist(source):
+        offset = 0.01 * source.span * (source.width % 5)
+        return [[0.9, 0.21, -0.13, offset], [-0.3, 1.17, 0.11, 0.0], [0.23, 0.3, 0.51, -offset]]
+
+    def order(source):
+        return [(source.width + c) % (source.channels + 1) - 1 for c in (3, 0, 2, 1)]
+
+    def light(*description):
+        return Case(*description, light=True)
+
+    for rule in map(ThresholdType, (1, 2, 4, 8, 16)):
+        arguments = {"thresh": level, "maxval": lambda s: 0.4 * s.span + 0.3, "type": rule}
+        yield light("threshold", rule.name.lower(), arguments, (*GEOMETRY, "float64"))
+    for method in (ThresholdType.OTSU, ThresholdType.TRIANGLE):
+        arguments = {"thresh": 0, "maxval": 200, "type": method | ThresholdType.BINARY}
+        yield light("threshold", method.name.lower(), arguments, BYTES, (1,))
+    gamma = {"gamma": lambda source: 0.45 + 0.4 * (source.width % 5)}
+    yield light("gamma_contrast", "varied", gamma, (*BYTES, "float16", "float32"))
+    settings = {"brightness": lambda s: 0.83 + 0.11 * (s.width % 3), "contrast": 1.21}
+    yield light("brightness_contrast", "usual-centre", settings, FILTER)
+    centred = {**settings, "brightness_shift": lambda s: -0.1 * s.span, "contrast_center": level}
+    yield light("brightness_contrast", "own-centre", centred, FILTER)
+    yield light("color_twist", "varied", {"twist": twist}, FILTER, (3, 4))
+    yield light("channelreorder", "varied", {"order": order}, NUMBERS)
+
+
 def convert_cases():
     for dtype in NUMBERS:
         low, high = value_range(dtype)
@@ -233,6 +273,8 @@ CASES = [
     *linear_cases(),
     *warp_cases(),
     *color_cases(),
+    *color_space_cases(),
+    *adjusting_cases(),
     *convert_cases(),
     *normalize_cases(),
     *index_cases(),
@@ -260,7 +302,7 @@ def format_params():
             turn = case.channels[(number + rank) % len(case.channels) if rank else 0]
             for channels in case.channels:
                 covering = (rank == 0, channels == turn)
-                needed = any(covering) if case.core else all(covering)
+                needed = any(covering) if case.core else all(covering) and not case.light
                 marks = () if needed else pytest.mark.exhaustive
                 name = f"{case.name}-{dtype}x{channels}"
                 params.append(pytest.param(case, dtype, channels, id=name, marks=marks))

@@ -10,6 +10,7 @@ import numpy as np
 
 import treadle.cv as cv
 
+from . import point_reference as points
 from . import sample_reference
 from .linear_reference import box_mean, correlate, extend
 from .pillow_reference import pillow_pixels
@@ -217,6 +218,11 @@ def reformat(image, layout):
 
 
 def cvtcolor(image, code):
+    if "HSV" in code.name or code.name in ("BGR2YUV", "RGB2YUV", "YUV2BGR", "YUV2RGB"):
+        pixels = points.converted_color(image, code).astype(image.dtype)
+        if image.dtype.kind == "f":
+            return Expected(pixels, relative=FLOAT32_SUM)
+        return Expected(pixels, levels=int(code.name.startswith("HSV2")))
     if "2GRAY" in code.name:
         widened = image.astype(np.float32) if image.dtype.kind == "f" else image
         grey = as_hwc(cv2.cvtColor(widened, int(code))).astype(image.dtype)
@@ -245,6 +251,31 @@ def normalize(image, base, scale, flags=None, globalscale=1.0, globalshift=0.0, 
         factor = 1 / np.sqrt(factor * factor + np.float32(epsilon))
     scaled = (image.astype(np.float32) - base) * factor * np.float32(globalscale)
     return Expected(saturate(scaled + np.float32(globalshift), image.dtype))
+
+
+def threshold(image, thresh, maxval, type):
+    return Expected(points.thresholded(image, thresh, maxval, type)[1])
+
+
+def rounded_once(values, dtype):
+    """For float32 arithmetic, or for float64 in int32, beside a model in float64."""
+    return Expected(saturate(values, dtype), 1, FLOAT32_SUM if dtype.kind == "f" else 0.0)
+
+
+def gamma_contrast(image, gamma):
+    return rounded_once(points.gamma_values(image, gamma), image.dtype)
+
+
+def brightness_contrast(image, **settings):
+    return rounded_once(points.brightness_values(image, **settings), image.dtype)
+
+
+def color_twist(image, twist):
+    return rounded_once(points.twisted_values(image, twist), image.dtype)
+
+
+def channelreorder(image, order):
+    return Expected(points.reordered(image, order))
 
 
 def expect(op, image, params):

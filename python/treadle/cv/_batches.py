@@ -82,10 +82,14 @@ class ImageBatchVarShape(_Batch[Image]):
     _preferred_format: AnyFormat | None = None
 
     @staticmethod
-    def _from_result(ragged: Tensor, src: object) -> ImageBatchVarShape:
+    def _from_result(
+        ragged: Tensor, src: object, format: AnyFormat | None = None
+    ) -> ImageBatchVarShape:
         batch = ImageBatchVarShape(src._capacity if isinstance(src, _Batch) else len(ragged))
         batch._ragged = ragged
-        if isinstance(src, ImageBatchVarShape):
+        if format is not None:
+            batch._preferred_format = format
+        elif isinstance(src, ImageBatchVarShape):
             batch._preferred_format = src._list[0].format if src._list else src._preferred_format
         return batch
 

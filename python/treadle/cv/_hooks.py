@@ -8,7 +8,9 @@ import numpy as np
 from treadle import _core
 from treadle._adopt import is_foreign_array
 from treadle._dtypes import CODES
+from treadle._errors import InvalidError
 from treadle.cv._batches import ImageBatchVarShape
+from treadle.cv._formats import Format
 from treadle.cv._tensor import Tensor
 from treadle.cv._types import RectI
 
@@ -28,6 +30,16 @@ def _to_list(value: Any) -> object:
     return (value.astype(float) if value.dtype.kind == "f" else value).tolist()
 
 
+def _format_channels(format: object, dtype: str) -> int:
+    """The channels of the format that is asked for a result of that dtype."""
+    if not isinstance(format, Format):
+        raise TypeError(f"takes a Format, got {format!r}")
+    if format is not Format.NONE and format._dtype != dtype:
+        raise InvalidError(f"must hold {dtype}, as src does, got {format}")
+    return format.channels
+
+
+_core.set_hook("format_channels", _format_channels)
 _core.set_hook("Enum", enum.Enum)
 _core.set_hook("Tensor", Tensor)
 _core.set_hook("dtype_codes", CODES)

@@ -1,6 +1,7 @@
 """The operators' C tables, and the signatures and docstrings that follow from them."""
 
 import enum
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,7 +9,9 @@ from treadle import _core
 from treadle._dtypes import NAMES
 
 # tdi_param_type and tdi_param_flags in src/image/op.h.
-Kind = enum.IntEnum("Kind", "INT REAL ENUM DTYPE LAYOUT ARRAY IMAGE COLOR MATRIX SHAPE", start=0)
+Kind = enum.IntEnum(
+    "Kind", "INT REAL ENUM DTYPE LAYOUT ARRAY FORMAT IMAGE COLOR MATRIX SHAPE", start=0
+)
 OPTIONAL, PER_IMAGE, OUTPUT, KEYWORD_ONLY, TENSOR_FORM, RAGGED_FORM, UNUSED, SYNONYM = (
     1 << bit for bit in range(8)
 )
@@ -35,7 +38,7 @@ class Param(NamedTuple):
         if self.kind == Kind.ENUM:
             name = next((name for name, value in self.choices if value == self.fallback), "")
             return f"{self.enum_name}.{name}" if name.isupper() and name != "NONE" else "None"
-        if self.kind not in (Kind.INT, Kind.REAL):
+        if self.kind not in (Kind.INT, Kind.REAL) or math.isnan(self.fallback):
             return "None"
         number = int(self.fallback) if self.kind == Kind.INT else self.fallback
         return repr(number if self.length == 1 else (number,) * self.length)
@@ -47,6 +50,7 @@ class Operator(NamedTuple):
     promise: str
     dtypes: list[str]
     params: list[Param]
+    src_name: str
 
     def function_name(self, into: bool) -> str:
         return f"{self.name}_into" if into else self.name
@@ -62,7 +66,7 @@ class Operator(NamedTuple):
     ) -> str:
         """The parameter list of one form. Those of the other form may be given by keyword."""
         by_keyword = KEYWORD_ONLY | (TENSOR_FORM | RAGGED_FORM) & ~form
-        operands = ["dst", "src"] if into else ["src"]
+        operands = ["dst", self.src_name] if into else [self.src_name]
         positional: list[tuple[str, str | None]] = [(name, None) for name in operands]
         keywords: list[tuple[str, str | None]] = []
         for param in self.accepted(into):
@@ -90,7 +94,8 @@ class Operator(NamedTuple):
         lines = [self.doc, "", f"Promise: {self.promise}", "", "Args:"]
         if into:
             lines.append("    dst: Receives the result, and is returned.")
-        lines.append(f"    src: An image, a batch or a list of images: {', '.join(self.dtypes)}.")
+        dtypes = ", ".join(self.dtypes)
+        lines.append(f"    {self.src_name}: An image, a batch or a list of images: {dtypes}.")
         for param in self.accepted(into):
             each = " May be given for each image." if param.flags & PER_IMAGE else ""
             lines.append(f"    {param.name}: {param.doc}{each}")
@@ -106,6 +111,7 @@ def read_operators() -> list[Operator]:
             promise,
             [dtype for code, dtype in enumerate(NAMES) if dtypes >> code & 1],
             [Param(*row) for row in rows],
+            src_name,
         )
-        for name, doc, promise, dtypes, rows in _core.operator_tables()
+        for name, doc, promise, dtypes, rows, src_name in _core.operator_tables()
     ]

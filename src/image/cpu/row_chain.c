@@ -26,6 +26,12 @@ static const struct {
     [TDI_POINT_GREY] = {tdi_grey_step, false},
     [TDI_POINT_CONVERT] = {tdi_convert_step, true},
     [TDI_POINT_NORMALIZE] = {tdi_normalize_step, true},
+    [TDI_POINT_COLOR] = {tdi_color_step, false},
+    [TDI_POINT_GAMMA] = {tdi_gamma_step, true},
+    [TDI_POINT_TWIST] = {tdi_twist_step, false},
+    [TDI_POINT_REORDER] = {move_step, false},
+    [TDI_POINT_THRESHOLD] = {tdi_threshold_step, true},
+    [TDI_POINT_COMPOSITE] = {tdi_composite_step, false},
 };
 
 static tdi_spacing spacing_of(tdi_format format, const tdi_view *view)
@@ -133,6 +139,9 @@ static void add_points(tdi_row_chain *chain, const tdi_rows *rows, const tdi_poi
         step->convert = convert;
         if (point->kind == TDI_POINT_SHUFFLE) {
             set_shuffle(step);
+        } else if (point->kind == TDI_POINT_REORDER) {
+            memset(step->move.opaque, 0, sizeof step->move.opaque);
+            step->move.sources = point->args->reorder.sources;
         }
     }
 }
@@ -173,7 +182,7 @@ void tdi_row_chain_init(tdi_row_chain *chain, const tdi_rows *rows, tdi_port fro
     chain->streams = to.is_uncached && !chain->is_copy && planar == end &&
                      tdi_format_bytes(to.format) >= tdi_format_bytes(from.format);
 
-    if (in != LAYOUT_PACKED && planar > points && points->kind != TDI_POINT_SHUFFLE) {
+    if (in != LAYOUT_PACKED && planar > points && kinds[points->kind].run != move_step) {
         add_step(chain, rows, from.format, from.format);
     }
     add_points(chain, rows, points, planar, false);

@@ -28,9 +28,10 @@ struct tdi_step {
     tdi_move move;
 };
 
-/* A point stage other than a shuffle is one of these, in a file of its own. */
+/* A point stage other than a shuffle is one of these. */
 tdi_step_fn tdi_function_step;
 tdi_step_fn tdi_grey_step, tdi_convert_step, tdi_normalize_step;
+tdi_step_fn tdi_color_step, tdi_gamma_step, tdi_twist_step, tdi_threshold_step, tdi_composite_step;
 
 /* How many floats or doubles a step holds between two of its rows. */
 enum {

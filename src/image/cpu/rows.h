@@ -7,6 +7,7 @@
 #define TDI_IMAGE_CPU_ROWS_H
 
 #include "image/cpu/antialias_rows.h"
+#include "image/cpu/color_rows.h"
 #include "image/cpu/linear_rows.h"
 #include "image/cpu/sample_rows.h"
 #include "image/pass.h"
@@ -275,6 +276,7 @@ typedef void tdi_bilateral_row(const tdi_disc *disc, float *out, int64_t pixels)
     X(grey_bytes)                                                                                  \
     X(grey_words)                                                                                  \
     X(grey_floats)                                                                                 \
+    TDI_COLOR_ROWS(X)                                                                              \
     X(locate)                                                                                      \
     X(sample)                                                                                      \
     X(plan_columns)                                                                                \

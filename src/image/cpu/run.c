@@ -177,11 +177,15 @@ static void begin_job(tdi_tile *tile, const tdi_job *job, bool is_uncached)
     const tdi_port dst = {pass->dst, &job->dst, is_uncached && job->dst.data != job->src.data};
     const bool has_stage = pass->heavy != TDI_HEAVY_NONE;
     tile->job = job;
+    for (int i = 0; i < pass->point_count; i++) {
+        tile->points[i] = pass->points[i];
+        tile->points[i].args = tdi_point_args_of(&pass->points[i], job - pass->jobs);
+    }
     if (has_stage) {
-        tdi_row_chain_init(&tile->head, tile->rows, src, inner, pass->points, pass->head_count);
+        tdi_row_chain_init(&tile->head, tile->rows, src, inner, tile->points, pass->head_count);
     }
     tdi_row_chain_init(&tile->tail, tile->rows, has_stage ? inner : src, dst,
-                       pass->points + pass->head_count, pass->point_count - pass->head_count);
+                       tile->points + pass->head_count, pass->point_count - pass->head_count);
 }
 
 static tdi_tile *tile_of_worker(const schedule *plan, int worker)

@@ -32,6 +32,7 @@ typedef struct tdi_tile {
     bool has_tables;
     char *result;        /* rows on their way to the tail */
     int32_t result_rows; /* several, where they follow one another in the destination */
+    tdi_point points[TDI_MAX_POINTS]; /* the pass's, with the arguments of the job's image */
     tdi_row_chain head;
     tdi_row_chain tail; /* with no heavy stage, the whole pass */
 } tdi_tile;

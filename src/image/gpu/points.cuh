@@ -1,6 +1,7 @@
 // The point stages of pixel/point.h. A thread makes each once, and applies it to all its pixels.
 #pragma once
 
+#include "image/gpu/color_points.cuh"
 #include "image/gpu/function.cuh"
 #include "image/gpu/pixel.cuh"
 

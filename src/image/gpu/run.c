@@ -1,6 +1,7 @@
 /* Turning a pass and its schedule into one launch. */
 #include "device/device.h"
 #include "device/memory.h"
+#include "image/gpu/point_args.h"
 #include "image/gpu/variant.h"
 #include "image/tables.h"
 
@@ -41,6 +42,10 @@ static bool reads_operands(const tdi_pass *pass)
         if (point->kind == TDI_POINT_NORMALIZE &&
             (point->args->normalize.base.view.data != NULL ||
              point->args->normalize.scale.view.data != NULL)) {
+            return true;
+        }
+        if (point->kind == TDI_POINT_THRESHOLD && (point->args->threshold.level.data != NULL ||
+                                                   point->args->threshold.maximum.data != NULL)) {
             return true;
         }
     }
@@ -179,17 +184,17 @@ static td_status launch(launcher *self, tdi_kernel kernel, td_stream *stream)
 {
     const tdi_schedule *schedule = &self->schedule;
     self->launch.tile_rows = schedule->tile_rows;
-    for (int i = 0; i < self->pass->point_count; i++) {
-        if (self->pass->points[i].args != NULL) {
-            self->launch.points[i] = *self->pass->points[i].args;
-        }
-    }
     const tdi_launch_shape shape = {
         .grid = {(uint32_t)tdi_ceil_div(self->launch.tile_count, schedule->block_tiles), 1, 1},
         .block = {(uint32_t)(TDI_WARP * schedule->block_warps), 1, 1},
         .shared_bytes = schedule->shared_bytes};
     void *arguments[] = {&self->launch};
-    return tdi_launch(kernel, stream, &shape, arguments);
+    td_status status = tdi_send_point_args(self->pass, stream, self->launch.points);
+    if (status == TD_OK) {
+        status = tdi_launch(kernel, stream, &shape, arguments);
+    }
+    tdi_free_point_args(self->pass, stream, self->launch.points);
+    return status;
 }
 
 static td_status launch_with_table(launcher *self, int64_t bytes, tdi_kernel kernel,

@@ -44,7 +44,8 @@ tdi_variant tdi_variant_of(const tdi_pass *pass)
     }
     for (int i = 0; i < pass->point_count; i++) {
         const tdi_point *point = &pass->points[i];
-        variant.points[i] = (tdi_point_variant){point->kind, point->variant, point->to};
+        variant.points[i] =
+            (tdi_point_variant){point->kind, point->variant, point->to, point->is_per_image};
     }
     return variant;
 }
@@ -70,18 +71,23 @@ static void define_pixel(tdi_text *source, const char *name, const tdi_variant *
 static void define_stages(tdi_text *source, const char *name, const tdi_variant *variant, int begin,
                           int end)
 {
-    static const char *const stages[] = {[TDI_POINT_SHUFFLE] = "shuffle_stage",
-                                         [TDI_POINT_FUNCTION] = "function_stage",
-                                         [TDI_POINT_GREY] = "grey_stage",
-                                         [TDI_POINT_CONVERT] = "convert_stage",
-                                         [TDI_POINT_NORMALIZE] = "normalize_stage"};
+    static const char *const stages[] = {
+        [TDI_POINT_SHUFFLE] = "shuffle_stage",     [TDI_POINT_GREY] = "grey_stage",
+        [TDI_POINT_CONVERT] = "convert_stage",     [TDI_POINT_NORMALIZE] = "normalize_stage",
+        [TDI_POINT_COLOR] = "color_stage",         [TDI_POINT_GAMMA] = "gamma_stage",
+        [TDI_POINT_TWIST] = "twist_stage",         [TDI_POINT_REORDER] = "reorder_stage",
+        [TDI_POINT_THRESHOLD] = "threshold_stage", [TDI_POINT_COMPOSITE] = "composite_stage",
+        [TDI_POINT_FUNCTION] = "function_stage",
+    };
     tdi_text_append(source, "#define %s stage_chain<%d", name, begin);
     for (int i = begin; i < end; i++) {
-        tdi_text_append(source, ", %s<", stages[variant->points[i].kind]);
+        const bool is_per_image = variant->points[i].is_per_image;
+        tdi_text_append(source, ", %s%s<", is_per_image ? "per_image<" : "",
+                        stages[variant->points[i].kind]);
         write_pixel(source, variant, i);
         tdi_text_append(source, ", ");
         write_pixel(source, variant, i + 1);
-        tdi_text_append(source, ", %#x>", variant->points[i].variant);
+        tdi_text_append(source, ", %#x>%s", variant->points[i].variant, is_per_image ? ">" : "");
     }
     tdi_text_append(source, ">\n");
 }

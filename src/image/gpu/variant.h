@@ -15,6 +15,7 @@ typedef struct tdi_point_variant {
     tdi_point_kind kind;
     uint32_t variant;
     tdi_format to;
+    int32_t is_per_image;
 } tdi_point_variant;
 
 /* It holds no image size, so a new size never compiles. Every field has 32 bits, as its bytes are a

@@ -14,7 +14,19 @@
     X(GRAY2BGR, 1, 3, SHUFFLE, 0x000)                                                              \
     X(GRAY2BGRA, 1, 4, SHUFFLE, 0x4000)                                                            \
     X(BGRA2GRAY, 4, 1, GREY, 0)                                                                    \
-    X(RGBA2GRAY, 4, 1, GREY, 2)
+    X(RGBA2GRAY, 4, 1, GREY, 2)                                                                    \
+    X(BGR2HSV, 3, 3, COLOR, TDI_COLOR_TO_HSV)                                                      \
+    X(RGB2HSV, 3, 3, COLOR, TDI_COLOR_TO_HSV | TDI_COLOR_RED_FIRST)                                \
+    X(HSV2BGR, 3, 3, COLOR, TDI_COLOR_FROM_HSV)                                                    \
+    X(HSV2RGB, 3, 3, COLOR, TDI_COLOR_FROM_HSV | TDI_COLOR_RED_FIRST)                              \
+    X(BGR2HSV_FULL, 3, 3, COLOR, TDI_COLOR_TO_HSV | TDI_COLOR_FULL_HUE)                            \
+    X(RGB2HSV_FULL, 3, 3, COLOR, TDI_COLOR_TO_HSV | TDI_COLOR_FULL_HUE | TDI_COLOR_RED_FIRST)      \
+    X(HSV2BGR_FULL, 3, 3, COLOR, TDI_COLOR_FROM_HSV | TDI_COLOR_FULL_HUE)                          \
+    X(HSV2RGB_FULL, 3, 3, COLOR, TDI_COLOR_FROM_HSV | TDI_COLOR_FULL_HUE | TDI_COLOR_RED_FIRST)    \
+    X(BGR2YUV, 3, 3, COLOR, TDI_COLOR_TO_YUV)                                                      \
+    X(RGB2YUV, 3, 3, COLOR, TDI_COLOR_TO_YUV | TDI_COLOR_RED_FIRST)                                \
+    X(YUV2BGR, 3, 3, COLOR, TDI_COLOR_FROM_YUV)                                                    \
+    X(YUV2RGB, 3, 3, COLOR, TDI_COLOR_FROM_YUV | TDI_COLOR_RED_FIRST)
 
 #define CHOICE(code, ...) {#code, TD_COLOR_##code},
 #define CONVERSION(code, from, to, kind, variant)                                                  \
@@ -43,11 +55,12 @@ static td_status lower(tdi_lowering *image, const void *options)
         return tdi_fail(TD_INVALID, "src must have %d channels for code %s, got %d",
                         conversion->from, conversion->name, format.channels);
     }
-    const uint32_t grey_dtypes = TDI_DTYPE(TD_U8) | TDI_DTYPE(TD_U16) | TDI_FLOATS;
-    if (conversion->kind == TDI_POINT_GREY && (grey_dtypes & TDI_DTYPE(format.dtype)) == 0) {
-        return tdi_fail(TD_INVALID,
-                        "src must be uint8, uint16, float16 or float32 for code %s, got %s",
-                        conversion->name, td_dtype_name(format.dtype));
+    const bool is_hsv =
+        conversion->kind == TDI_POINT_COLOR && conversion->variant < TDI_COLOR_TO_YUV;
+    const uint32_t dtypes = TDI_DTYPE(TD_U8) | (is_hsv ? 0 : TDI_DTYPE(TD_U16)) | TDI_FLOATS;
+    if (conversion->kind != TDI_POINT_SHUFFLE && (dtypes & TDI_DTYPE(format.dtype)) == 0) {
+        return tdi_fail(TD_INVALID, "src must be uint8, %sfloat16 or float32 for code %s, got %s",
+                        is_hsv ? "" : "uint16, ", conversion->name, td_dtype_name(format.dtype));
     }
     return tdi_add_point(image, conversion->kind, conversion->variant,
                          (tdi_format){format.dtype, conversion->to}, NULL);
@@ -55,10 +68,11 @@ static td_status lower(tdi_lowering *image, const void *options)
 
 const tdi_op tdi_op_cvtcolor = {
     .name = "cvtcolor",
-    .doc =
-        "Converts colours. Grey keeps a channel axis of 1, and needs an unsigned type, float16 or "
-        "float32. Added alpha is the type's maximum, or 1.0.",
-    .promise = "cv2.cvtColor: exact, but float32 grey is within 3e-7 of the image's range.",
+    .doc = "Converts colours. Grey keeps a channel axis of 1. Grey and YUV need an unsigned type, "
+           "float16 or float32; so does HSV, but not uint16. Hue runs from 0 to 179 in uint8, or "
+           "to 255 with _FULL, and to 360 in floats. Added alpha is the type's maximum, or 1.0.",
+    .promise = "cv2.cvtColor: exact on integers, but from HSV within 1 level. Floats are within "
+               "1e-6 of the result's range.",
     .params = params,
     .opts_size = sizeof(td_cvtcolor_opts),
     .dtypes = TDI_NUMBER_DTYPES,

@@ -3,6 +3,7 @@
 #define TDI_IMAGE_PIXEL_POINT_H
 
 #include "array/view.h"
+#include "image/pixel/adjust.h"
 
 enum {
     TDI_MAX_CHANNELS = 4,
@@ -101,6 +102,12 @@ typedef union tdi_point_args {
     tdi_function_args function;
     tdi_convert_args convert;
     tdi_normalize_args normalize;
+    tdi_gamma_args gamma;
+    tdi_twist_args twist;
+    tdi_reorder_args reorder;
+    tdi_threshold_args threshold;
+    tdi_composite_args composite;
+    const union tdi_point_args *each; /* in a GPU launch: a table with an entry for each image */
 } tdi_point_args;
 
 #endif

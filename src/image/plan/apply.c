@@ -174,10 +174,17 @@ td_status tdi_apply(const tdi_op *op, td_stream *stream, td_array **dst, const t
     }
     if (status != TD_OK) {
         tdi_set_message("%s: %s", op->name, td_last_error());
-    } else if (result != NULL) {
-        status = tdi_array_deliver(tdi_submit_new(&call, result), result, dst);
     } else {
+        status = tdi_run_reduction(&call, *dst);
+    }
+    if (result != NULL) {
+        status = status == TD_OK ? tdi_submit_new(&call, result) : status;
+        status = tdi_array_deliver(status, result, dst);
+    } else if (status == TD_OK) {
         status = tdi_submit_into(&call, *dst);
+    }
+    for (int i = 0; i < TDI_MAX_OPERANDS; i++) {
+        td_array_release(call.temporaries[i]);
     }
     tdi_arena_free(&call.arena);
     return status;

@@ -46,6 +46,13 @@ typedef struct tdi_stage {
     tdi_stage_args *args;
 } tdi_stage;
 
+/* It runs when the call is made, even if the stages that read its levels are deferred. */
+typedef struct tdi_pending_reduction {
+    int32_t method;
+    td_array *levels; /* one of the operands; NULL if the call has no reduction */
+    tdi_image_number numbers;
+} tdi_pending_reduction;
+
 typedef struct tdi_call {
     td_stream *stream;
     const td_array *src;
@@ -55,8 +62,13 @@ typedef struct tdi_call {
     tdi_stage stages[TDI_MAX_STAGES];
     int operand_count;
     const td_array *operands[TDI_MAX_OPERANDS]; /* the other arrays that its stages read */
+    td_array *temporaries[TDI_MAX_OPERANDS];    /* operands that tdi_apply made, and releases */
+    tdi_pending_reduction reduction;
     tdi_arena arena;
 } tdi_call;
+
+/* Runs the call's reduction, if it has one. `dst` is the caller's destination, or NULL. */
+td_status tdi_run_reduction(const tdi_call *call, const td_array *dst);
 
 static inline const tdi_stage_args *tdi_stage_args_of(const tdi_stage *stage, int64_t image)
 {

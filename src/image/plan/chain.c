@@ -27,11 +27,16 @@ static void read_kernel_setting(void)
     cuda_on_cpu = setting != NULL && strcmp(setting, "cuda") == 0;
 }
 
-static td_status run_pass(const tdi_pass *pass, td_stream *stream)
+bool tdi_runs_gpu_kernels(const td_stream *stream)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_kernel_setting);
-    if (tdi_is_gpu(stream->device) || cuda_on_cpu) {
+    return tdi_is_gpu(stream->device) || cuda_on_cpu;
+}
+
+static td_status run_pass(const tdi_pass *pass, td_stream *stream)
+{
+    if (tdi_runs_gpu_kernels(stream)) {
         return tdi_gpu_run(pass, stream);
     }
     return tdi_is_capturing(stream) ? tdi_cpu_record(pass, stream) : tdi_cpu_run(pass);

@@ -15,4 +15,7 @@ typedef struct tdi_chain {
 /* Cuts the chain into passes and runs them. `account` may be NULL. */
 td_status tdi_run_chain(const tdi_chain *chain, tdi_account *account);
 
+/* Whether work on the stream is done by the GPU kernels, on whatever device. */
+bool tdi_runs_gpu_kernels(const td_stream *stream);
+
 #endif

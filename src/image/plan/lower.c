@@ -69,7 +69,7 @@ td_status tdi_add_flip(tdi_lowering *image, bool left_right, bool top_bottom)
 td_status tdi_add_point(tdi_lowering *image, tdi_point_kind kind, uint32_t variant, tdi_format to,
                         const tdi_point_args *args)
 {
-    tdi_point point = {kind, variant, image->format, to, NULL};
+    tdi_point point = {.kind = kind, .variant = variant, .from = image->format, .to = to};
     if (args != NULL && image->index == 0) {
         tdi_point_args *kept = tdi_arena_alloc(&image->call->arena, 1, sizeof *kept);
         if (kept == NULL) {
@@ -81,6 +81,22 @@ td_status tdi_add_point(tdi_lowering *image, tdi_point_kind kind, uint32_t varia
     image->format = to;
     const tdi_stage_args size = same_size(image);
     return tdi_add_stage(image, (tdi_stage){.kind = TDI_STAGE_POINT, .point = point}, &size);
+}
+
+td_status tdi_add_image_point(tdi_lowering *image, tdi_point_kind kind, uint32_t variant,
+                              tdi_format to, const tdi_point_args *args)
+{
+    TDI_TRY(tdi_add_point(image, kind, variant, to, NULL));
+    tdi_point *point = &image->call->stages[image->next_stage - 1].point;
+    if (image->index == 0) {
+        point->is_per_image = image->count > 1;
+        point->args = tdi_arena_alloc(&image->call->arena, (size_t)image->count, sizeof *args);
+        if (point->args == NULL) {
+            return tdi_no_memory();
+        }
+    }
+    ((tdi_point_args *)point->args)[image->index] = *args;
+    return TD_OK;
 }
 
 static bool is_whole(double scale)

@@ -43,6 +43,16 @@ td_status tdi_add_flip(tdi_lowering *image, bool left_right, bool top_bottom);
 td_status tdi_add_point(tdi_lowering *image, tdi_point_kind kind, uint32_t variant, tdi_format to,
                         const tdi_point_args *args);
 
+/* The same with `args` of each image's own. All else must be the same for every image. */
+td_status tdi_add_image_point(tdi_lowering *image, tdi_point_kind kind, uint32_t variant,
+                              tdi_format to, const tdi_point_args *args);
+
+/* For later images: the point stage that is added next, as the first image added it. */
+static inline const tdi_point *tdi_first_image_point(const tdi_lowering *image)
+{
+    return &image->call->stages[image->next_stage].point;
+}
+
 td_status tdi_add_resample(tdi_lowering *image, int32_t width, int32_t height, td_interp interp);
 
 /* Fills in the axes of `args`. */
@@ -73,6 +83,18 @@ td_status tdi_add_operand(tdi_call *call, const char *name, const td_array *arra
  * source. Sets `*is_positional` if it varies within an image. */
 td_status tdi_bind_operand(tdi_lowering *image, const char *name, const td_array *array,
                            tdi_operand *out, bool *is_positional);
+
+td_status tdi_check_alignment(const char *name, const tdi_view *view, td_dtype dtype);
+
+/* For the first image: lets a stage read an array of floats, one for each image or one for all. It
+ * is copied if it is on another device. */
+td_status tdi_bind_numbers(tdi_lowering *image, const char *name, const td_array *array,
+                           tdi_image_number *out);
+
+/* For the first image: has a level chosen for each image of src, by a method of pixel/level.h,
+ * before any stage runs. They are written to `levels`, or to a temporary array if that is NULL. */
+td_status tdi_add_reduction(tdi_lowering *image, int32_t method, const char *name, td_array *levels,
+                            tdi_image_number *out);
 
 /* An image that a stage reads beside its input. Pixel (x, y) of the one that goes with image `i` of
  * the batch is tdi_view_at(&view, i, x, y), whether a pass has one job or many. */

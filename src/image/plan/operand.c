@@ -16,7 +16,7 @@ td_status tdi_add_operand(tdi_call *call, const char *name, const td_array *arra
     return TD_OK;
 }
 
-static td_status check_alignment(const char *name, const tdi_view *view, td_dtype dtype)
+td_status tdi_check_alignment(const char *name, const tdi_view *view, td_dtype dtype)
 {
     const int size = td_dtype_size(dtype);
     return tdi_view_is_aligned(view, (uint64_t)size)
@@ -95,7 +95,7 @@ td_status tdi_bind_operand(tdi_lowering *image, const char *name, const td_array
         return TD_OK;
     }
     TDI_TRY(tdi_add_operand(call, name, array));
-    TDI_TRY(check_alignment(name, &view, TD_F32));
+    TDI_TRY(tdi_check_alignment(name, &view, TD_F32));
     out->view = view;
     *is_positional |= varies;
     return TD_OK;
@@ -122,7 +122,7 @@ td_status tdi_bind_image(tdi_lowering *image, const char *name, const td_array *
                     ? tdi_image_view(array, axes, count == 1 ? 0 : image->index)
                     : tdi_batch_view(array, axes);
     out->format = (tdi_format){array->dtype, (int32_t)tdi_axis_extent(array, axes.channel)};
-    return check_alignment(name, &out->view, array->dtype);
+    return tdi_check_alignment(name, &out->view, array->dtype);
 }
 
 td_status tdi_bind_matching_image(tdi_lowering *image, const char *name, const td_array *array,

@@ -31,14 +31,27 @@ td_status tdi_check_dtype(const tdi_op *op, const char *name, td_dtype dtype)
     return tdi_fail(TD_INVALID, "%s must be %s, got %s", name, allowed.text, td_dtype_name(dtype));
 }
 
+bool tdi_is_choice(const tdi_param *param, int64_t value)
+{
+    int64_t bits = 0;
+    for (const tdi_choice *choice = param->choices->choices; choice->name != NULL; choice++) {
+        if (choice->value == value) {
+            return true;
+        }
+        bits |= choice->value;
+    }
+    return param->combines && (value & ~bits) == 0;
+}
+
 static td_status check_choice(const tdi_param *param, int32_t value)
 {
+    if (tdi_is_choice(param, value)) {
+        return TD_OK;
+    }
     const tdi_choice *choices = param->choices->choices;
     int count = 0;
-    for (; choices[count].name != NULL; count++) {
-        if (choices[count].value == value) {
-            return TD_OK;
-        }
+    while (choices[count].name != NULL) {
+        count++;
     }
     tdi_phrase allowed = {""};
     for (int i = 0; i < count; i++) {
@@ -50,7 +63,7 @@ static td_status check_choice(const tdi_param *param, int32_t value)
 
 static td_status check_number(const tdi_param *param, double value)
 {
-    if (!isfinite(value)) {
+    if (!isfinite(value) && !(isnan(value) && isnan(param->fallback))) {
         return tdi_fail(TD_INVALID, "%s must be finite, got %g", param->name, value);
     }
     if (value < param->low || value > param->high) {
@@ -79,6 +92,8 @@ static td_status check_field(const tdi_op *op, const tdi_param *param, const voi
                                                                      : ((const double *)field)[i]));
         }
         return TD_OK;
+    case TDI_PARAM_FORMAT:
+        return check_number(param, *(const int32_t *)field);
     case TDI_PARAM_ENUM:
         return check_choice(param, *(const int32_t *)field);
     case TDI_PARAM_DTYPE:
