@@ -25,7 +25,7 @@ typedef struct tdi_box_row {
     tdi_format format;
     int32_t width;
     tdi_mean_rule rule;
-    const void *next; /* a row of bytes to prefetch */
+    const void *next; /* the source row to prefetch */
 } tdi_box_row;
 
 /* One for each kind of sum. Short means have at most TDI_MAX_FIXED_AREA taps. */

@@ -53,7 +53,8 @@ static const tdi_cpu_stage *stage_of(const tdi_pass *pass, const tdi_job *job)
     case TDI_HEAVY_SAMPLE:
         return &tdi_sample_stage;
     case TDI_HEAVY_SEPARABLE:
-        return &tdi_separable_stage;
+        return tdi_is_large_float_box(pass, &job->heavy.separable) ? &tdi_float_box_stage
+                                                                   : &tdi_separable_stage;
     case TDI_HEAVY_MEAN:
         return &tdi_mean_stage;
     case TDI_HEAVY_STENCIL:

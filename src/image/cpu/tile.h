@@ -52,7 +52,8 @@ typedef struct tdi_cpu_stage {
     void (*run)(const tdi_tile *tile, tdi_scratch *scratch);
 } tdi_cpu_stage;
 
-extern const tdi_cpu_stage tdi_mean_stage, tdi_stencil_stage, tdi_bell_threshold_stage;
+extern const tdi_cpu_stage tdi_mean_stage, tdi_float_box_stage, tdi_stencil_stage,
+    tdi_bell_threshold_stage;
 extern const tdi_cpu_stage tdi_points_stage, tdi_nearest_stage, tdi_halve_stage, tdi_resample_stage,
     tdi_separable_stage, tdi_bilateral_stage;
 
@@ -62,6 +63,9 @@ extern const tdi_cpu_stage tdi_sample_stage;
 
 /* Whether tdi_halve_stage can do the job. */
 bool tdi_is_halving(const tdi_pass *pass, const tdi_resample_args *args);
+
+/* The same for tdi_float_box_stage, and whether it is the faster. */
+bool tdi_is_large_float_box(const tdi_pass *pass, const tdi_separable_args *args);
 
 /* Some columns of the source view. They overlap it, and may reach past its edges. */
 typedef struct tdi_stretch {

@@ -18,7 +18,8 @@ typedef struct tdi_window {
  *
  * Each sum is in float: the first tap's product, then the rest in order by fmaf. For bytes the taps
  * are multiples of 1/256, none negative, that add up to 1. Every sum is then exact, so integers in
- * any order give the same, and ties round up. Other types round to even. */
+ * any order give the same, and ties round up. Other types round to even. Of an image of floats, the
+ * CPU sums a large box of equal taps in groups. */
 typedef struct tdi_separable_args {
     tdi_window window;
     const float *taps_x;

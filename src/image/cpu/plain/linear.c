@@ -23,6 +23,28 @@ void tdi_plain_short_means(uint8_t *out, const tdi_box_row *box, int64_t count)
     }
 }
 
+void tdi_plain_running_means(void *restrict out, const tdi_box_row *box, int64_t count)
+{
+    const int64_t channels = box->format.channels;
+    const int64_t apart = box->width * channels;
+    const uint32_t *sums = box->sums;
+    uint32_t *before = box->prefixes; /* they wrap, and their differences are still right */
+    for (int64_t c = 0; c < channels; c++) {
+        uint32_t prefix = before[c] = 0;
+        for (int64_t i = c; i < count + apart - channels; i += channels) {
+            before[i + channels] = prefix += sums[i];
+        }
+    }
+    const uint32_t *after = before + apart;
+    const tdi_mean_rule rule = box->rule;
+    if (box->format.dtype == TD_U8) {
+        TDI_MEANS(uint8_t, tdi_byte_mean(after[i] - before[i], rule))
+    } else {
+        const double share = 1.0 / rule.area;
+        TDI_MEANS(uint16_t, tdi_wide_mean((int32_t)(after[i] - before[i]), share))
+    }
+}
+
 void tdi_plain_blend_pairs(uint8_t *out, const float *const *centre, const float *weights,
                            int radius, int64_t count)
 {
