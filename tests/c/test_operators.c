@@ -28,6 +28,24 @@ static void test_each_operator(td_device *device)
                 TD_OPTS(td_bilateral_filter_opts, .diameter = 3, .sigma_color = 1e4,
                         .sigma_space = 1e4, .border = TD_BORDER_REPLICATE),
                 uint8_t, 1, 2, 2, 3, 3, 4);
+    CHECK_GIVES(td_joint_bilateral_filter, grey,
+                TD_OPTS(td_joint_bilateral_filter_opts, .src_color = grey, .diameter = 3,
+                        .sigma_color = 1e4, .sigma_space = 1e4, .border = TD_BORDER_REPLICATE),
+                uint8_t, 1, 2, 2, 3, 3, 4);
+    CHECK_GIVES(td_averageblur, grey, TD_OPTS(td_averageblur_opts, .kernel_size = {3, 1}), uint8_t,
+                1, 1, 1, 4, 3, 2);
+    CHECK_GIVES(td_laplacian, grey, TD_OPTS(td_laplacian_opts, .ksize = 1, .scale = -1), uint8_t, 0,
+                0, 2, 8, 7, 14);
+    CHECK_GIVES(td_adaptivethreshold, grey,
+                TD_OPTS(td_adaptivethreshold_opts, .max_value = 9,
+                        .threshold_type = TD_THRESHOLD_BINARY, .block_size = 3),
+                uint8_t, 0, 0, 0, 9, 9, 9);
+    td_array *pair = NULL;
+    CHECK_OK(td_array_new(device, TD_F32, SHAPE(1, 2), &pair));
+    CHECK_OK(td_array_fill(NULL, pair, &(float){2}));
+    CHECK_GIVES(td_conv2d, grey, TD_OPTS(td_conv2d_opts, .kernel = pair), uint8_t, 2, 6, 4, 14, 18,
+                10);
+    td_array_release(pair);
     CHECK_GIVES(td_convertto, grey,
                 TD_OPTS(td_convertto_opts, .dtype = TD_I8, .scale = -40, .offset = 2.5), int8_t, 2,
                 -38, -78, -118, -128, -128);

@@ -90,6 +90,15 @@ def test_means_of_extremes_do_not_overflow(device, dtype):
 
 
 @exhaustive
+def test_a_box_of_floats_does_not_depend_on_its_tiles(device):
+    def program(src):
+        return cv.customcrop(cv.averageblur(src, (23, 30), (2, 27)), (33, 41, 50, 9))
+
+    src = upload(noise((70, 90, 3), "float32"), device)
+    assert_same_bits(td.fuse(program)(src).numpy(), program(src).numpy())
+
+
+@exhaustive
 def test_a_nan_spreads_only_through_weights(device):
     image = np.zeros((1, 20, 20, 3), np.float32)
     image[0, 9, 9] = np.nan
