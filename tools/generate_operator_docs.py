@@ -21,7 +21,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar, overload
 from numpy.typing import DTypeLike
 
 from treadle._stream import Stream
-from treadle.cv import _color_codes, _enums, _formats
+from treadle.cv import _boxes, _color_codes, _enums, _formats
 from treadle.cv._batches import ImageBatchVarShape, TensorBatch
 from treadle.cv._image import Image
 from treadle.cv._tensor import Tensor
@@ -78,6 +78,8 @@ def python_type(param: Param) -> str:
         Kind.IMAGE: "_Strided | _Ragged",
         Kind.COLOR: "float | Sequence[float] | _Array",
         Kind.MATRIX: "Sequence[Any] | _Array",
+        Kind.NUMBERS: "float | Sequence[Any] | _Array",
+        Kind.RECORDS: f"_boxes.{param.enum_name}",
         Kind.SHAPE: "Sequence[int]",
     }[Kind(param.kind)]
 
@@ -128,7 +130,8 @@ def stub_text(operators: list[Operator]) -> str:
         # `src` decides the kind of result, and a ragged one takes both forms.
         variants = [(_tables.TENSOR_FORM, "_Strided", "Tensor")]
         variants += [(form, "_Ragged", "ImageBatchVarShape") for form in forms_of(operator, False)]
-        parts += ["@overload\n" + stub_function(operator, False, *variant) for variant in variants]
+        mark, variants = ("@overload\n", variants) if operator.takes_images else ("", variants[:1])
+        parts += [mark + stub_function(operator, False, *variant) for variant in variants]
         forms = forms_of(operator, True)
         mark = "@overload\n" if len(forms) > 1 else ""
         parts += [
@@ -155,6 +158,8 @@ def allowed_values(param: Param) -> str:
         Kind.IMAGE: "an image for each of `src`, or one for all",
         Kind.COLOR: "one number for all channels, or up to four, the rest being 0",
         Kind.MATRIX: f"a {param.length // 3}x3 matrix, or its {param.length} numbers",
+        Kind.NUMBERS: "a list or an array",
+        Kind.RECORDS: f"a `{param.enum_name}`",
         Kind.SHAPE: "one integer for each axis",
     }[Kind(param.kind)]
 

@@ -89,8 +89,8 @@ static bool store_numbers(tdpy_options *options, const tdi_param *param, const d
             const double value = place < width ? values[(image * step) + place] : param->fallback;
             if (param->type != TDI_PARAM_INT) {
                 memcpy(field + (i * sizeof(value)), &value, sizeof(value));
-            } else if (value >= INT32_MIN && value <= INT32_MAX) {
-                const int32_t integer = (int32_t)value;
+            } else if (value >= INT32_MIN && (value <= INT32_MAX || value <= param->high)) {
+                const uint32_t integer = (uint32_t)(int64_t)value;
                 memcpy(field + (i * sizeof(integer)), &integer, sizeof(integer));
             } else {
                 return tdpy_check(tdi_fail(TD_INVALID, "must be from %.0f to %.0f, got %.0f",
@@ -222,15 +222,21 @@ static bool set_host_array(tdpy_options *options, const tdi_param *param,
                            const tdpy_numbers *numbers)
 {
     const int64_t one = 1;
+    const bool is_wide = param->type == TDI_PARAM_NUMBERS;
     td_array *array = NULL;
     void *data = NULL;
-    if (!tdpy_check(td_array_new(td_cpu(), TD_F32, numbers->ndim > 0 ? numbers->ndim : 1,
+    if (!tdpy_check(td_array_new(td_cpu(), is_wide ? TD_F64 : TD_F32,
+                                 numbers->ndim > 0 ? numbers->ndim : 1,
                                  numbers->ndim > 0 ? numbers->shape : &one, &array)) ||
         !keep_array(options, param, array) || !tdpy_check(td_array_data(array, &data))) {
         return false;
     }
     for (int64_t i = 0; i < numbers->count; i++) {
-        ((float *)data)[i] = (float)numbers->values[i];
+        if (is_wide) {
+            ((double *)data)[i] = numbers->values[i];
+        } else {
+            ((float *)data)[i] = (float)numbers->values[i];
+        }
     }
     return true;
 }
@@ -239,7 +245,7 @@ static bool set_from_numbers(tdpy_options *options, const tdi_param *param, PyOb
 {
     tdpy_numbers numbers;
     bool ok = tdpy_read_numbers(value, &numbers);
-    if (ok && param->type == TDI_PARAM_ARRAY) {
+    if (ok && (param->type == TDI_PARAM_ARRAY || param->type == TDI_PARAM_NUMBERS)) {
         ok = set_host_array(options, param, &numbers);
     } else if (ok && param->type == TDI_PARAM_COLOR) {
         ok = set_color(options, param, &numbers);
@@ -270,7 +276,7 @@ static bool set_array(tdpy_options *options, const tdi_param *param, PyObject *v
         return false;
     }
     /* NumPy makes float64 unless told otherwise, so host values convert as a list's would. */
-    if (td_array_device(array) == td_cpu() &&
+    if (param->type == TDI_PARAM_ARRAY && td_array_device(array) == td_cpu() &&
         (td_array_dtype(array) != TD_F32 || td_array_ndim(array) == 0)) {
         td_array_release(array);
         return set_from_numbers(options, param, value);
@@ -312,6 +318,33 @@ static bool is_member_of(PyObject *member, const tdi_enum *enumeration)
     const bool same = name && PyUnicode_CompareWithASCIIString(name, enumeration->name) == 0;
     Py_XDECREF(name);
     return same;
+}
+
+static bool set_records(tdpy_options *options, const tdi_param *param, PyObject *value)
+{
+    if (!is_member_of(value, param->choices) || !PyObject_HasAttrString(value, "_records")) {
+        PyErr_Format(PyExc_TypeError, "takes a %s, got %R", param->choices->name, Py_TYPE(value));
+        return false;
+    }
+    const int64_t batch = batch_size(options->src);
+    const int64_t images = batch > 0 ? batch : td_array_shape(options->src)[0] > 0;
+    const Py_ssize_t lists = PyObject_Length(value);
+    if (lists != images) {
+        return lists >= 0 && tdpy_check(tdi_fail(
+                                 TD_INVALID, "must have one list for each of %lld images, got %zd",
+                                 (long long)images, lists));
+    }
+    PyObject *words = PyObject_GetAttrString(value, "_records");
+    td_array *array = words != NULL ? tdpy_import(words) : NULL;
+    Py_XDECREF(words);
+    if (array == NULL) {
+        return false;
+    }
+    options->arrays[options->array_count++] = array;
+    void *data = NULL;
+    const int64_t count = td_array_shape(array)[0] * (int64_t)sizeof(int32_t) / param->length;
+    return tdpy_check(td_array_data(array, &data)) &&
+           store(options, param, &(tdi_records){data, count}, sizeof(tdi_records));
 }
 
 static tdi_phrase choices_phrase(const tdi_choice *choices)
@@ -419,6 +452,9 @@ static bool set_given(tdpy_options *options, const tdi_param *param, PyObject *v
         return set_dtype(options, param, value);
     case TDI_PARAM_LAYOUT:
         return set_layout(options, param, value);
+    case TDI_PARAM_RECORDS:
+        return set_records(options, param, value);
+    case TDI_PARAM_NUMBERS:
     case TDI_PARAM_ARRAY:
         return set_array(options, param, value);
     case TDI_PARAM_MATRIX:

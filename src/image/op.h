@@ -11,6 +11,8 @@
     X(adaptivethreshold)                                                                           \
     X(averageblur)                                                                                 \
     X(bilateral_filter)                                                                            \
+    X(bndbox)                                                                                      \
+    X(boxblur)                                                                                     \
     X(brightness_contrast)                                                                         \
     X(center_crop)                                                                                 \
     X(channelreorder)                                                                              \
@@ -20,11 +22,13 @@
     X(convertto)                                                                                   \
     X(customcrop)                                                                                  \
     X(cvtcolor)                                                                                    \
+    X(erase)                                                                                       \
     X(flip)                                                                                        \
     X(gamma_contrast)                                                                              \
     X(gaussian)                                                                                    \
     X(joint_bilateral_filter)                                                                      \
     X(laplacian)                                                                                   \
+    X(nms)                                                                                         \
     X(normalize)                                                                                   \
     X(pillowresize)                                                                                \
     X(reformat)                                                                                    \
@@ -55,6 +59,11 @@ typedef enum tdi_param_type {
     TDI_PARAM_COLOR,  /* four doubles; in Python up to four, the rest 0, or one number for all */
     TDI_PARAM_MATRIX, /* a td_matrix of `length` values, which need not be finite */
     TDI_PARAM_SHAPE,  /* in Python the result's whole shape, stored as its int32_t width, height */
+    /* A const td_array * that the operator checks; in Python, also a number or a list. */
+    TDI_PARAM_NUMBERS,
+    /* A pointer to structs of `length` bytes and then their int64_t count. In Python, an object of
+     * the class that `choices` names; see cv/_boxes.py. */
+    TDI_PARAM_RECORDS,
 } tdi_param_type;
 
 typedef enum tdi_param_flags {
@@ -78,6 +87,12 @@ typedef enum tdi_spread {
     TDI_SPREAD_UP_TO,        /* a row may be short, and is filled up with `fallback` */
     TDI_SPREAD_ROWS_OF_FOUR, /* a row may be a matrix with four columns */
 } tdi_spread;
+
+/* The fields of a TDI_PARAM_RECORDS. */
+typedef struct tdi_records {
+    const void *items;
+    int64_t count;
+} tdi_records;
 
 typedef struct tdi_choice {
     const char *name;
@@ -143,6 +158,8 @@ typedef struct tdi_op {
     /* Called with checked options, once for each image that may differ from the others. It must add
      * the same kinds of stage each time. Its messages get the operator's name put before them. */
     td_status (*lower)(tdi_lowering *image, const void *options);
+    /* An opaque operator has this instead, and does all that tdi_apply promises. */
+    td_status (*apply)(td_stream *stream, td_array **dst, const td_array *src, const void *options);
 } tdi_op;
 
 #define TDI_DECLARE_OPERATOR(name) extern const tdi_op tdi_op_##name;

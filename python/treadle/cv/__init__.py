@@ -8,6 +8,10 @@ from treadle._stream import Stream as Stream
 from treadle.cv import cuda as cuda
 from treadle.cv._batches import ImageBatchVarShape as ImageBatchVarShape
 from treadle.cv._batches import TensorBatch as TensorBatch
+from treadle.cv._boxes import BlurBoxesI as BlurBoxesI
+from treadle.cv._boxes import BlurBoxI as BlurBoxI
+from treadle.cv._boxes import BndBoxesI as BndBoxesI
+from treadle.cv._boxes import BndBoxI as BndBoxI
 from treadle.cv._cache import cache_size as cache_size
 from treadle.cv._cache import clear_cache as clear_cache
 from treadle.cv._cache import current_cache_size_inbytes as current_cache_size_inbytes

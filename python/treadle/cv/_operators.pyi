@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar, overload
 from numpy.typing import DTypeLike
 
 from treadle._stream import Stream
-from treadle.cv import _color_codes, _enums, _formats
+from treadle.cv import _boxes, _color_codes, _enums, _formats
 from treadle.cv._batches import ImageBatchVarShape, TensorBatch
 from treadle.cv._image import Image
 from treadle.cv._tensor import Tensor
@@ -398,6 +398,206 @@ def bilateral_filter_into(
     """
 
 @overload
+def bndbox(src: _Strided, bboxes: _boxes.BndBoxesI, *, stream: Stream | None = None) -> Tensor:
+    """Draws boxes in their order, each a fill and then an outline, blended by their alpha. As in
+    CV-CUDA, a box's corner is first moved into the image. The fill lies strictly inside the box's
+    edge pixels, and the outline within half the thickness of them. A box that is one pixel wide or
+    high, or whose border has alpha 0, draws nothing. With dst as src, only the boxes' pixels are
+    touched.
+
+    Promise: A NumPy model of that rule, in which blends round to nearest and a fourth channel is an
+    alpha: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8.
+        bboxes: A list of BndBoxI for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def bndbox(
+    src: _Ragged,
+    bboxes: _boxes.BndBoxesI,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Draws boxes in their order, each a fill and then an outline, blended by their alpha. As in
+    CV-CUDA, a box's corner is first moved into the image. The fill lies strictly inside the box's
+    edge pixels, and the outline within half the thickness of them. A box that is one pixel wide or
+    high, or whose border has alpha 0, draws nothing. With dst as src, only the boxes' pixels are
+    touched.
+
+    Promise: A NumPy model of that rule, in which blends round to nearest and a fourth channel is an
+    alpha: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8.
+        bboxes: A list of BndBoxI for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def bndbox_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    bboxes: _boxes.BndBoxesI,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Draws boxes in their order, each a fill and then an outline, blended by their alpha. As in
+    CV-CUDA, a box's corner is first moved into the image. The fill lies strictly inside the box's
+    edge pixels, and the outline within half the thickness of them. A box that is one pixel wide or
+    high, or whose border has alpha 0, draws nothing. With dst as src, only the boxes' pixels are
+    touched.
+
+    Promise: A NumPy model of that rule, in which blends round to nearest and a fourth channel is an
+    alpha: exact.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8.
+        bboxes: A list of BndBoxI for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def boxblur(src: _Strided, bboxes: _boxes.BlurBoxesI, *, stream: Stream | None = None) -> Tensor:
+    """Hides what is in some boxes; averageblur is the box filter. Each box is sampled from src on a
+    grid of 32x32, which is mean-filtered and enlarged over all but the box's last row and column.
+    Later boxes cover earlier ones, and a fourth channel becomes 255. As in CV-CUDA, a box's corner
+    is first moved into the image, and one under 3 pixels a side or with a kernelSize under 1 is
+    skipped. With dst as src, only the boxes' pixels are touched.
+
+    Promise: A NumPy model of that rule, in which means round down: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8.
+        bboxes: A list of BlurBoxI for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def boxblur(
+    src: _Ragged,
+    bboxes: _boxes.BlurBoxesI,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Hides what is in some boxes; averageblur is the box filter. Each box is sampled from src on a
+    grid of 32x32, which is mean-filtered and enlarged over all but the box's last row and column.
+    Later boxes cover earlier ones, and a fourth channel becomes 255. As in CV-CUDA, a box's corner
+    is first moved into the image, and one under 3 pixels a side or with a kernelSize under 1 is
+    skipped. With dst as src, only the boxes' pixels are touched.
+
+    Promise: A NumPy model of that rule, in which means round down: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8.
+        bboxes: A list of BlurBoxI for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def boxblur_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    bboxes: _boxes.BlurBoxesI,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Hides what is in some boxes; averageblur is the box filter. Each box is sampled from src on a
+    grid of 32x32, which is mean-filtered and enlarged over all but the box's last row and column.
+    Later boxes cover earlier ones, and a fourth channel becomes 255. As in CV-CUDA, a box's corner
+    is first moved into the image, and one under 3 pixels a side or with a kernelSize under 1 is
+    skipped. With dst as src, only the boxes' pixels are touched.
+
+    Promise: A NumPy model of that rule, in which means round down: exact.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8.
+        bboxes: A list of BlurBoxI for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def brightness_contrast(
+    src: _Strided,
+    brightness: float | Sequence[Any] | _Array = 1.0,
+    contrast: float | Sequence[Any] | _Array = 1.0,
+    brightness_shift: float | Sequence[Any] | _Array = 0.0,
+    contrast_center: float | Sequence[Any] | _Array | None = None,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Computes brightness_shift + brightness * (contrast_center + contrast * (src -
+    contrast_center)), as one multiplication and addition in float32; for int32, in float64. The
+    result has the type of src, or of dst.
+
+    Promise: The formula in float64: within 1 level, or 1e-6 of the image's range.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        brightness: Multiplies each value. May be given for each image.
+        contrast: Multiplies each value's distance from the centre. May be given for each image.
+        brightness_shift: Is added last. May be given for each image.
+        contrast_center: The value that contrast leaves alone; by default 0.5 for floats, and half
+            the positive range for integers: 128 for uint8. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def brightness_contrast(
+    src: _Ragged,
+    brightness: float | Sequence[Any] | _Array = 1.0,
+    contrast: float | Sequence[Any] | _Array = 1.0,
+    brightness_shift: float | Sequence[Any] | _Array = 0.0,
+    contrast_center: float | Sequence[Any] | _Array | None = None,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Computes brightness_shift + brightness * (contrast_center + contrast * (src -
+    contrast_center)), as one multiplication and addition in float32; for int32, in float64. The
+    result has the type of src, or of dst.
+
+    Promise: The formula in float64: within 1 level, or 1e-6 of the image's range.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        brightness: Multiplies each value. May be given for each image.
+        contrast: Multiplies each value's distance from the centre. May be given for each image.
+        brightness_shift: Is added last. May be given for each image.
+        contrast_center: The value that contrast leaves alone; by default 0.5 for floats, and half
+            the positive range for integers: 128 for uint8. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def brightness_contrast_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    brightness: float | Sequence[Any] | _Array = 1.0,
+    contrast: float | Sequence[Any] | _Array = 1.0,
+    brightness_shift: float | Sequence[Any] | _Array = 0.0,
+    contrast_center: float | Sequence[Any] | _Array | None = None,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Computes brightness_shift + brightness * (contrast_center + contrast * (src -
+    contrast_center)), as one multiplication and addition in float32; for int32, in float64. The
+    result has the type of src, or of dst.
+
+    Promise: The formula in float64: within 1 level, or 1e-6 of the image's range.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        brightness: Multiplies each value. May be given for each image.
+        contrast: Multiplies each value's distance from the centre. May be given for each image.
+        brightness_shift: Is added last. May be given for each image.
+        contrast_center: The value that contrast leaves alone; by default 0.5 for floats, and half
+            the positive range for integers: 128 for uint8. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
 def center_crop(
     src: _Strided,
     crop_size: int | Sequence[Any] | _Array,
@@ -452,6 +652,196 @@ def center_crop_into(
         src: An image, a batch or a list of images: uint8, int8, uint16, int16, uint32, int32,
             uint64, int64, float16, float32, float64, bfloat16, complex64, bool.
         crop_size: The (width, height) to keep. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def channelreorder(
+    src: _Strided,
+    order: int | Sequence[Any] | _Array | None = None,
+    *,
+    orders: int | Sequence[Any] | _Array | None = None,
+    format: _formats.Format | None = None,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Picks, repeats or clears channels.
+
+    Promise: Indexing the channels in NumPy: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        order: The channel of src that each channel takes; a negative one gives zeros. Fewer than
+            four may be given. May be given for each image.
+        orders: Another name for order. May be given for each image.
+        format: Gives the result's channel count, which is otherwise that of src, or of a shorter
+            order. It must have the type of src.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def channelreorder(
+    src: _Ragged,
+    order: int | Sequence[Any] | _Array | None = None,
+    *,
+    orders: int | Sequence[Any] | _Array | None = None,
+    format: _formats.Format | None = None,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Picks, repeats or clears channels.
+
+    Promise: Indexing the channels in NumPy: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        order: The channel of src that each channel takes; a negative one gives zeros. Fewer than
+            four may be given. May be given for each image.
+        orders: Another name for order. May be given for each image.
+        format: Gives the result's channel count, which is otherwise that of src, or of a shorter
+            order. It must have the type of src.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def channelreorder_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    order: int | Sequence[Any] | _Array | None = None,
+    *,
+    orders: int | Sequence[Any] | _Array | None = None,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Picks, repeats or clears channels.
+
+    Promise: Indexing the channels in NumPy: exact.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        order: The channel of src that each channel takes; a negative one gives zeros. Fewer than
+            four may be given. May be given for each image.
+        orders: Another name for order. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def color_twist(
+    src: _Strided,
+    twist: Sequence[float] | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Multiplies the first three channels by an affine matrix, in float32; for int32, in float64. A
+    fourth channel is copied.
+
+    Promise: The product in float64: within 1 level, or 1e-6 of the image's range.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        twist: A 3x4 matrix. Each row has the weights of the three channels, then an offset. May be
+            given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def color_twist(
+    src: _Ragged,
+    twist: Sequence[float] | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Multiplies the first three channels by an affine matrix, in float32; for int32, in float64. A
+    fourth channel is copied.
+
+    Promise: The product in float64: within 1 level, or 1e-6 of the image's range.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        twist: A 3x4 matrix. Each row has the weights of the three channels, then an offset. May be
+            given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def color_twist_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    twist: Sequence[float] | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Multiplies the first three channels by an affine matrix, in float32; for int32, in float64. A
+    fourth channel is copied.
+
+    Promise: The product in float64: within 1 level, or 1e-6 of the image's range.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        twist: A 3x4 matrix. Each row has the weights of the three channels, then an offset. May be
+            given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def composite(
+    foreground: _Strided,
+    background: _Strided | _Ragged,
+    fgmask: _Strided | _Ragged,
+    outchannels: int = 3,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Computes background + (foreground - background) * fgmask / 255, on three channels.
+
+    Promise: The formula, rounded to nearest: exact.
+
+    Args:
+        foreground: An image, a batch or a list of images: uint8.
+        background: Has the size and format of the foreground.
+        fgmask: One channel of that size: 255 takes the foreground, and 0 the background.
+        outchannels: A fourth channel is 255.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def composite(
+    foreground: _Ragged,
+    background: _Strided | _Ragged,
+    fgmask: _Strided | _Ragged,
+    outchannels: int = 3,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Computes background + (foreground - background) * fgmask / 255, on three channels.
+
+    Promise: The formula, rounded to nearest: exact.
+
+    Args:
+        foreground: An image, a batch or a list of images: uint8.
+        background: Has the size and format of the foreground.
+        fgmask: One channel of that size: 255 takes the foreground, and 0 the background.
+        outchannels: A fourth channel is 255.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def composite_into(
+    dst: _Dst,
+    foreground: _Strided | _Ragged,
+    background: _Strided | _Ragged,
+    fgmask: _Strided | _Ragged,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Computes background + (foreground - background) * fgmask / 255, on three channels.
+
+    Promise: The formula, rounded to nearest: exact.
+
+    Args:
+        dst: Receives the result, and is returned.
+        foreground: An image, a batch or a list of images: uint8.
+        background: Has the size and format of the foreground.
+        fgmask: One channel of that size: 255 takes the foreground, and 0 the background.
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
@@ -664,10 +1054,12 @@ def cvtcolor(
     *,
     stream: Stream | None = None,
 ) -> Tensor:
-    """Converts colours. Grey keeps a channel axis of 1, and needs an unsigned type, float16 or
-    float32. Added alpha is the type's maximum, or 1.0.
+    """Converts colours. Grey keeps a channel axis of 1. Grey and YUV need an unsigned type, float16
+    or float32; so does HSV, but not uint16. Hue runs from 0 to 179 in uint8, or to 255 with _FULL,
+    and to 360 in floats. Added alpha is the type's maximum, or 1.0.
 
-    Promise: cv2.cvtColor: exact, but float32 grey is within 3e-7 of the image's range.
+    Promise: cv2.cvtColor: exact on integers, but from HSV within 1 level. Floats are within 1e-6 of
+    the result's range.
 
     Args:
         src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
@@ -683,10 +1075,12 @@ def cvtcolor(
     *,
     stream: Stream | None = None,
 ) -> ImageBatchVarShape:
-    """Converts colours. Grey keeps a channel axis of 1, and needs an unsigned type, float16 or
-    float32. Added alpha is the type's maximum, or 1.0.
+    """Converts colours. Grey keeps a channel axis of 1. Grey and YUV need an unsigned type, float16
+    or float32; so does HSV, but not uint16. Hue runs from 0 to 179 in uint8, or to 255 with _FULL,
+    and to 360 in floats. Added alpha is the type's maximum, or 1.0.
 
-    Promise: cv2.cvtColor: exact, but float32 grey is within 3e-7 of the image's range.
+    Promise: cv2.cvtColor: exact on integers, but from HSV within 1 level. Floats are within 1e-6 of
+    the result's range.
 
     Args:
         src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
@@ -702,16 +1096,109 @@ def cvtcolor_into(
     *,
     stream: Stream | None = None,
 ) -> _Dst:
-    """Converts colours. Grey keeps a channel axis of 1, and needs an unsigned type, float16 or
-    float32. Added alpha is the type's maximum, or 1.0.
+    """Converts colours. Grey keeps a channel axis of 1. Grey and YUV need an unsigned type, float16
+    or float32; so does HSV, but not uint16. Hue runs from 0 to 179 in uint8, or to 255 with _FULL,
+    and to 360 in floats. Added alpha is the type's maximum, or 1.0.
 
-    Promise: cv2.cvtColor: exact, but float32 grey is within 3e-7 of the image's range.
+    Promise: cv2.cvtColor: exact on integers, but from HSV within 1 level. Floats are within 1e-6 of
+    the result's range.
 
     Args:
         dst: Receives the result, and is returned.
         src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
             float32, float64.
         code: The conversion.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def erase(
+    src: _Strided,
+    anchor: float | Sequence[Any] | _Array,
+    erasing: float | Sequence[Any] | _Array,
+    values: float | Sequence[Any] | _Array,
+    imgIdx: float | Sequence[Any] | _Array,
+    *,
+    random: int = 0,
+    seed: int = 0,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Overwrites rectangles, which are cut to their images; later ones cover earlier ones. Their
+    arrays are read during the call, which waits for any that is on a GPU. With dst as src, only the
+    areas' pixels are touched.
+
+    Promise: NumPy's assignment of the rounded and saturated values: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        anchor: The (x, y) corner of each of K areas.
+        erasing: The (width, height, mask) of each. Bit c of the mask erases channel c.
+        values: What channel c of area k becomes, at k * C + c; or one number for all.
+        imgIdx: The image of each area.
+        random: If true, writes whole numbers from 0 to 255 (in int8, to 127) in place of values.
+        seed: Decides those numbers, alike on every device.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def erase(
+    src: _Ragged,
+    anchor: float | Sequence[Any] | _Array,
+    erasing: float | Sequence[Any] | _Array,
+    values: float | Sequence[Any] | _Array,
+    imgIdx: float | Sequence[Any] | _Array,
+    *,
+    random: int = 0,
+    seed: int = 0,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Overwrites rectangles, which are cut to their images; later ones cover earlier ones. Their
+    arrays are read during the call, which waits for any that is on a GPU. With dst as src, only the
+    areas' pixels are touched.
+
+    Promise: NumPy's assignment of the rounded and saturated values: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        anchor: The (x, y) corner of each of K areas.
+        erasing: The (width, height, mask) of each. Bit c of the mask erases channel c.
+        values: What channel c of area k becomes, at k * C + c; or one number for all.
+        imgIdx: The image of each area.
+        random: If true, writes whole numbers from 0 to 255 (in int8, to 127) in place of values.
+        seed: Decides those numbers, alike on every device.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def erase_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    anchor: float | Sequence[Any] | _Array,
+    erasing: float | Sequence[Any] | _Array,
+    values: float | Sequence[Any] | _Array,
+    imgIdx: float | Sequence[Any] | _Array,
+    *,
+    random: int = 0,
+    seed: int = 0,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Overwrites rectangles, which are cut to their images; later ones cover earlier ones. Their
+    arrays are read during the call, which waits for any that is on a GPU. With dst as src, only the
+    areas' pixels are touched.
+
+    Promise: NumPy's assignment of the rounded and saturated values: exact.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        anchor: The (x, y) corner of each of K areas.
+        erasing: The (width, height, mask) of each. Bit c of the mask erases channel c.
+        values: What channel c of area k becomes, at k * C + c; or one number for all.
+        imgIdx: The image of each area.
+        random: If true, writes whole numbers from 0 to 255 (in int8, to 127) in place of values.
+        seed: Decides those numbers, alike on every device.
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
@@ -773,6 +1260,64 @@ def flip_into(
             uint64, int64, float16, float32, float64, bfloat16, complex64, bool.
         flipCode: 0 flips top to bottom, a positive code left to right, a negative one both. May be
             given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def gamma_contrast(
+    src: _Strided,
+    gamma: float | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Computes 255 * (src / 255) ** gamma for uint8, and src ** gamma for floats, which are first
+    cut to the range 0 to 1. NaN counts as 0.
+
+    Promise: The formula in float64: within 1 level, or 1e-6.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, float16, float32.
+        gamma: The exponent: one number, or of shape (N,), (N * C,), (C,) or (N, C), tried in that
+            order. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def gamma_contrast(
+    src: _Ragged,
+    gamma: float | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Computes 255 * (src / 255) ** gamma for uint8, and src ** gamma for floats, which are first
+    cut to the range 0 to 1. NaN counts as 0.
+
+    Promise: The formula in float64: within 1 level, or 1e-6.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, float16, float32.
+        gamma: The exponent: one number, or of shape (N,), (N * C,), (C,) or (N, C), tried in that
+            order. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def gamma_contrast_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    gamma: float | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Computes 255 * (src / 255) ** gamma for uint8, and src ** gamma for floats, which are first
+    cut to the range 0 to 1. NaN counts as 0.
+
+    Promise: The formula in float64: within 1 level, or 1e-6.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, float16, float32.
+        gamma: The exponent: one number, or of shape (N,), (N * C,), (C,) or (N, C), tried in that
+            order. May be given for each image.
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
@@ -1068,6 +1613,60 @@ def laplacian_into(
             image.
         scale: Multiplies the result. May be given for each image.
         border: What lies beyond the edge.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def nms(
+    src: _Strided,
+    scores: float | Sequence[Any] | _Array,
+    score_threshold: float = 1.1920928955078125e-07,
+    iou_threshold: float = 1.0,
+    *,
+    greedy: int = 1,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Drops boxes that overlap better ones. src holds (x, y, width, height) boxes, of shape (N, M,
+    4) or (M, 4), and the result is a uint8 mask of those kept, of shape (N, M) or (M,). Of equal
+    scores, the lower index is the better.
+
+    Promise: The rule in NumPy's float32: exact. That is cv2.dnn.NMSBoxes, except that a score at
+    the threshold passes and a box with no area overlaps nothing.
+
+    Args:
+        src: The boxes: int16, int32, float16, float32, float64.
+        scores: One for each box, of shape (N, M) or (N, M, 1), on the device of src.
+        score_threshold: A box with a lower score, or NaN, is dropped.
+        iou_threshold: A box is dropped if its intersection over union with a better one is greater.
+        greedy: If true, only kept boxes suppress others. If false, as in CV-CUDA, dropped ones do
+            too, and of equal scores the larger box is the better.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def nms_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    scores: float | Sequence[Any] | _Array,
+    score_threshold: float = 1.1920928955078125e-07,
+    iou_threshold: float = 1.0,
+    *,
+    greedy: int = 1,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Drops boxes that overlap better ones. src holds (x, y, width, height) boxes, of shape (N, M,
+    4) or (M, 4), and the result is a uint8 mask of those kept, of shape (N, M) or (M,). Of equal
+    scores, the lower index is the better.
+
+    Promise: The rule in NumPy's float32: exact. That is cv2.dnn.NMSBoxes, except that a score at
+    the threshold passes and a box with no area overlaps nothing.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: The boxes: int16, int32, float16, float32, float64.
+        scores: One for each box, of shape (N, M) or (N, M, 1), on the device of src.
+        score_threshold: A box with a lower score, or NaN, is dropped.
+        iou_threshold: A box is dropped if its intersection over union with a better one is greater.
+        greedy: If true, only kept boxes suppress others. If false, as in CV-CUDA, dropped ones do
+            too, and of equal scores the larger box is the better.
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
@@ -1623,6 +2222,88 @@ def rotate_into(
         angle_deg: Degrees, counter-clockwise on a screen. May be given for each image.
         shift: Pixels, added after the rotation. May be given for each image.
         interpolation: How pixels are interpolated.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def threshold(
+    src: _Strided,
+    thresh: float | Sequence[Any] | _Array,
+    maxval: float | Sequence[Any] | _Array,
+    type: _enums.ThresholdType | int,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Compares each value with a level, strictly. Float arrays of thresh and maxval are read on the
+    device, and OTSU and TRIANGLE choose their levels there, so nothing waits.
+
+    Promise: cv2.threshold: exact, and so are the levels that OTSU and TRIANGLE choose. TRUNC under
+    the range of int16 gives its minimum, where OpenCV gives 0.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32, float64.
+        thresh: Values are compared with it. With OTSU or TRIANGLE it is ignored, and a float64 or
+            float32 array on the device of src receives the chosen levels. May be given for each
+            image.
+        maxval: What BINARY and BINARY_INV write; for integers, rounded and saturated. May be given
+            for each image.
+        type: One of the first five, which may be OR-ed with OTSU or TRIANGLE for one channel of
+            uint8. Those two alone imply BINARY.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def threshold(
+    src: _Ragged,
+    thresh: float | Sequence[Any] | _Array,
+    maxval: float | Sequence[Any] | _Array,
+    type: _enums.ThresholdType | int,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Compares each value with a level, strictly. Float arrays of thresh and maxval are read on the
+    device, and OTSU and TRIANGLE choose their levels there, so nothing waits.
+
+    Promise: cv2.threshold: exact, and so are the levels that OTSU and TRIANGLE choose. TRUNC under
+    the range of int16 gives its minimum, where OpenCV gives 0.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32, float64.
+        thresh: Values are compared with it. With OTSU or TRIANGLE it is ignored, and a float64 or
+            float32 array on the device of src receives the chosen levels. May be given for each
+            image.
+        maxval: What BINARY and BINARY_INV write; for integers, rounded and saturated. May be given
+            for each image.
+        type: One of the first five, which may be OR-ed with OTSU or TRIANGLE for one channel of
+            uint8. Those two alone imply BINARY.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def threshold_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    thresh: float | Sequence[Any] | _Array,
+    maxval: float | Sequence[Any] | _Array,
+    type: _enums.ThresholdType | int,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Compares each value with a level, strictly. Float arrays of thresh and maxval are read on the
+    device, and OTSU and TRIANGLE choose their levels there, so nothing waits.
+
+    Promise: cv2.threshold: exact, and so are the levels that OTSU and TRIANGLE choose. TRUNC under
+    the range of int16 gives its minimum, where OpenCV gives 0.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32, float64.
+        thresh: Values are compared with it. With OTSU or TRIANGLE it is ignored, and a float64 or
+            float32 array on the device of src receives the chosen levels. May be given for each
+            image.
+        maxval: What BINARY and BINARY_INV write; for integers, rounded and saturated. May be given
+            for each image.
+        type: One of the first five, which may be OR-ed with OTSU or TRIANGLE for one channel of
+            uint8. Those two alone imply BINARY.
         stream: Where GPU work is queued; by default, Stream.current.
     """
 

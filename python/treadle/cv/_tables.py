@@ -10,7 +10,9 @@ from treadle._dtypes import NAMES
 
 # tdi_param_type and tdi_param_flags in src/image/op.h.
 Kind = enum.IntEnum(
-    "Kind", "INT REAL ENUM DTYPE LAYOUT ARRAY FORMAT IMAGE COLOR MATRIX SHAPE", start=0
+    "Kind",
+    "INT REAL ENUM DTYPE LAYOUT ARRAY FORMAT IMAGE COLOR MATRIX SHAPE NUMBERS RECORDS",
+    start=0,
 )
 OPTIONAL, PER_IMAGE, OUTPUT, KEYWORD_ONLY, TENSOR_FORM, RAGGED_FORM, UNUSED, SYNONYM = (
     1 << bit for bit in range(8)
@@ -51,6 +53,10 @@ class Operator(NamedTuple):
     dtypes: list[str]
     params: list[Param]
     src_name: str
+
+    @property
+    def takes_images(self) -> bool:
+        return self.name != "nms"
 
     def function_name(self, into: bool) -> str:
         return f"{self.name}_into" if into else self.name
@@ -94,8 +100,9 @@ class Operator(NamedTuple):
         lines = [self.doc, "", f"Promise: {self.promise}", "", "Args:"]
         if into:
             lines.append("    dst: Receives the result, and is returned.")
+        source = "An image, a batch or a list of images" if self.takes_images else "The boxes"
         dtypes = ", ".join(self.dtypes)
-        lines.append(f"    {self.src_name}: An image, a batch or a list of images: {dtypes}.")
+        lines.append(f"    {self.src_name}: {source}: {dtypes}.")
         for param in self.accepted(into):
             each = " May be given for each image." if param.flags & PER_IMAGE else ""
             lines.append(f"    {param.name}: {param.doc}{each}")

@@ -47,6 +47,17 @@ void tdi_account_add(tdi_account *account, const tdi_segment *segment, const td_
     }
 }
 
+void tdi_account_add_opaque(tdi_account *account, const char *name, const td_device *device)
+{
+    tdi_text *text = &account->text;
+    snprintf(account->cut.text, sizeof account->cut.text, "%s has a kernel of its own", name);
+    if (account->kernel_count > 0) {
+        tdi_text_append(text, "  cut: %s\n", account->cut.text);
+    }
+    tdi_text_append(text, "kernel %d: %s\n  on %s\n", ++account->kernel_count, name,
+                    td_device_alias(device));
+}
+
 td_status tdi_account_finish(tdi_account *account, char **text)
 {
     if (account->kernel_count == 0) {

@@ -16,6 +16,8 @@ typedef struct tdi_account {
 void tdi_account_add(tdi_account *account, const tdi_segment *segment, const td_device *device,
                      const char *reason);
 
+void tdi_account_add_opaque(tdi_account *account, const char *name, const td_device *device);
+
 td_status tdi_account_finish(tdi_account *account, char **text);
 
 #endif

@@ -161,6 +161,9 @@ td_status tdi_apply(const tdi_op *op, td_stream *stream, td_array **dst, const t
     if (dst == NULL || src == NULL || options == NULL) {
         return tdi_fail(TD_INVALID, "%s: dst, src and opts must not be NULL", op->name);
     }
+    if (op->apply != NULL) {
+        return op->apply(stream, dst, src, options);
+    }
     if (td_array_is_ragged(src) && src->shape[0] == 0) {
         return apply_to_nothing(op, dst, src);
     }

@@ -219,6 +219,13 @@ td_status tdi_submit_into(const tdi_call *call, td_array *dst)
     return run_chain(call, dst, false, "is written to a given array");
 }
 
+void tdi_note_opaque(const char *name, const td_device *device)
+{
+    if (current.account != NULL) {
+        tdi_account_add_opaque(current.account, name, device);
+    }
+}
+
 void td_fuse_begin(void)
 {
     current.depth++;

@@ -10,4 +10,7 @@ td_status tdi_submit_new(tdi_call *call, td_array *result);
 /* Writes the call's result into an existing array, together with the deferred calls before it. */
 td_status tdi_submit_into(const tdi_call *call, td_array *dst);
 
+/* Tells td_explain_end of work that is no pass. */
+void tdi_note_opaque(const char *name, const td_device *device);
+
 #endif

@@ -82,6 +82,13 @@ static td_status check_array(const tdi_param *param, const td_array *array)
     return TD_OK;
 }
 
+static td_status check_records(const tdi_param *param, const tdi_records *records)
+{
+    return records->count == 0 || (records->count > 0 && records->items != NULL)
+               ? TD_OK
+               : tdi_fail(TD_INVALID, "%s is NULL, or its count is negative", param->name);
+}
+
 static td_status check_field(const tdi_op *op, const tdi_param *param, const void *field)
 {
     switch (param->type) {
@@ -98,6 +105,9 @@ static td_status check_field(const tdi_op *op, const tdi_param *param, const voi
         return check_choice(param, *(const int32_t *)field);
     case TDI_PARAM_DTYPE:
         return tdi_check_dtype(op, param->name, *(const td_dtype *)field);
+    case TDI_PARAM_RECORDS:
+        return check_records(param, field);
+    case TDI_PARAM_NUMBERS:
     case TDI_PARAM_LAYOUT:
     case TDI_PARAM_IMAGE:
         return *(const void *const *)field != NULL
@@ -126,7 +136,10 @@ static size_t field_size(const tdi_param *param)
     case TDI_PARAM_LAYOUT:
     case TDI_PARAM_ARRAY:
     case TDI_PARAM_IMAGE:
+    case TDI_PARAM_NUMBERS:
         return sizeof(void *);
+    case TDI_PARAM_RECORDS:
+        return sizeof(tdi_records);
     default:
         return sizeof(int32_t);
     }
