@@ -22,6 +22,7 @@ from numpy.typing import DTypeLike
 
 from treadle._stream import Stream
 from treadle.cv import _boxes, _color_codes, _enums, _formats
+from treadle.cv._adapters import Letterboxed
 from treadle.cv._batches import ImageBatchVarShape, TensorBatch
 from treadle.cv._image import Image
 from treadle.cv._tensor import Tensor
@@ -130,7 +131,12 @@ def stub_text(operators: list[Operator]) -> str:
         # `src` decides the kind of result, and a ragged one takes both forms.
         variants = [(_tables.TENSOR_FORM, "_Strided", "Tensor")]
         variants += [(form, "_Ragged", "ImageBatchVarShape") for form in forms_of(operator, False)]
-        mark, variants = ("@overload\n", variants) if operator.takes_images else ("", variants[:1])
+        if not operator.takes_images:
+            variants = variants[:1]
+        elif operator.stacks:
+            result = "Letterboxed" if operator.name == "letterbox" else "Tensor"
+            variants = [(_tables.TENSOR_FORM, "_Strided | _Ragged", result)]
+        mark = "@overload\n" if len(variants) > 1 else ""
         parts += [mark + stub_function(operator, False, *variant) for variant in variants]
         forms = forms_of(operator, True)
         mark = "@overload\n" if len(forms) > 1 else ""
@@ -179,11 +185,11 @@ def page_section(operator: Operator) -> str:
         f"## {operator.name}",
         textwrap.fill(operator.doc, WIDTH),
         "\n".join(["```python", *signatures, "```"]),
-        "\n".join(["| Parameter | Takes | Meaning |", "|---|---|---|", *rows]),
+        "\n".join(["| Parameter | Takes | Meaning |", "|---|---|---|", *rows]) if rows else "",
         textwrap.fill(f"**Types:** {', '.join(operator.dtypes)}.", WIDTH),
         textwrap.fill(f"**Promise:** {operator.promise}", WIDTH),
     ]
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def generated_files() -> dict[Path, str]:

@@ -79,6 +79,55 @@ typedef enum td_color_code {
     TD_COLOR_RGB2YUV = 83,
     TD_COLOR_YUV2BGR = 84,
     TD_COLOR_YUV2RGB = 85,
+    /* 4:2:0 is one channel with half as many rows again. 4:2:2 is two channels, or one of twice the
+     * width. The values from 140 are CV-CUDA's. */
+    TD_COLOR_YUV2RGB_NV12 = 90,
+    TD_COLOR_YUV2BGR_NV12 = 91,
+    TD_COLOR_YUV2RGB_NV21 = 92,
+    TD_COLOR_YUV2BGR_NV21 = 93,
+    TD_COLOR_YUV2RGBA_NV12 = 94,
+    TD_COLOR_YUV2BGRA_NV12 = 95,
+    TD_COLOR_YUV2RGBA_NV21 = 96,
+    TD_COLOR_YUV2BGRA_NV21 = 97,
+    TD_COLOR_YUV2RGB_YV12 = 98,
+    TD_COLOR_YUV2BGR_YV12 = 99,
+    TD_COLOR_YUV2RGB_I420 = 100,
+    TD_COLOR_YUV2BGR_I420 = 101,
+    TD_COLOR_YUV2RGBA_YV12 = 102,
+    TD_COLOR_YUV2BGRA_YV12 = 103,
+    TD_COLOR_YUV2RGBA_I420 = 104,
+    TD_COLOR_YUV2BGRA_I420 = 105,
+    TD_COLOR_YUV2GRAY_420 = 106,
+    TD_COLOR_YUV2RGB_UYVY = 107,
+    TD_COLOR_YUV2BGR_UYVY = 108,
+    TD_COLOR_YUV2RGBA_UYVY = 111,
+    TD_COLOR_YUV2BGRA_UYVY = 112,
+    TD_COLOR_YUV2RGB_YUY2 = 115,
+    TD_COLOR_YUV2BGR_YUY2 = 116,
+    TD_COLOR_YUV2RGB_YVYU = 117,
+    TD_COLOR_YUV2BGR_YVYU = 118,
+    TD_COLOR_YUV2RGBA_YUY2 = 119,
+    TD_COLOR_YUV2BGRA_YUY2 = 120,
+    TD_COLOR_YUV2RGBA_YVYU = 121,
+    TD_COLOR_YUV2BGRA_YVYU = 122,
+    TD_COLOR_YUV2GRAY_UYVY = 123,
+    TD_COLOR_YUV2GRAY_YUY2 = 124,
+    TD_COLOR_RGB2YUV_I420 = 127,
+    TD_COLOR_BGR2YUV_I420 = 128,
+    TD_COLOR_RGBA2YUV_I420 = 129,
+    TD_COLOR_BGRA2YUV_I420 = 130,
+    TD_COLOR_RGB2YUV_YV12 = 131,
+    TD_COLOR_BGR2YUV_YV12 = 132,
+    TD_COLOR_RGBA2YUV_YV12 = 133,
+    TD_COLOR_BGRA2YUV_YV12 = 134,
+    TD_COLOR_RGB2YUV_NV12 = 140,
+    TD_COLOR_BGR2YUV_NV12 = 141,
+    TD_COLOR_RGB2YUV_NV21 = 142,
+    TD_COLOR_BGR2YUV_NV21 = 143,
+    TD_COLOR_RGBA2YUV_NV12 = 144,
+    TD_COLOR_BGRA2YUV_NV12 = 145,
+    TD_COLOR_RGBA2YUV_NV21 = 146,
+    TD_COLOR_BGRA2YUV_NV21 = 147,
 } td_color_code;
 
 /* CV-CUDA's values, which are not OpenCV's. */
@@ -232,6 +281,143 @@ typedef struct td_reformat_opts {
 /* Copies between interleaved and planar layouts. */
 TD_API td_status td_reformat(td_stream *stream, td_array **dst, const td_array *src,
                              const td_reformat_opts *opts);
+
+typedef struct td_copymakeborder_opts {
+    TD_OPTS_HEADER;
+    td_border border_mode;
+    double border_value[4];
+    int32_t top;    /* per image, as are the rest */
+    int32_t bottom; /* output */
+    int32_t left;
+    int32_t right;       /* output */
+    int32_t out_heights; /* if not 0, the result's height, in place of `bottom`; output */
+    int32_t out_widths;  /* if not 0, its width, in place of `right`; output */
+} td_copymakeborder_opts;
+
+/* Puts a border around each image, as OpenCV's copyMakeBorder does. */
+TD_API td_status td_copymakeborder(td_stream *stream, td_array **dst, const td_array *src,
+                                   const td_copymakeborder_opts *opts);
+
+typedef struct td_copymakeborderstack_opts {
+    TD_OPTS_HEADER;
+    td_border border_mode;
+    double border_value[4];
+    int32_t top;        /* may be negative; per image */
+    int32_t left;       /* the same */
+    int32_t out_height; /* output */
+    int32_t out_width;  /* output */
+} td_copymakeborderstack_opts;
+
+/* Pads each image to one size, and cuts off what does not fit. A new result is never ragged. */
+TD_API td_status td_copymakeborderstack(td_stream *stream, td_array **dst, const td_array *src,
+                                        const td_copymakeborderstack_opts *opts);
+
+typedef struct td_padandstack_opts {
+    TD_OPTS_HEADER;
+    int32_t top;  /* may be negative; per image */
+    int32_t left; /* the same */
+    td_border border;
+    double bvalue; /* for every channel */
+} td_padandstack_opts;
+
+/* As td_copymakeborderstack, to the largest width and height in `src`, or to those of `*dst`. */
+TD_API td_status td_padandstack(td_stream *stream, td_array **dst, const td_array *src,
+                                const td_padandstack_opts *opts);
+
+typedef struct td_stack_opts {
+    TD_OPTS_HEADER;
+} td_stack_opts;
+
+/* Copies a ragged batch whose images have one size to a tensor. */
+TD_API td_status td_stack(td_stream *stream, td_array **dst, const td_array *src,
+                          const td_stack_opts *opts);
+
+typedef struct td_letterbox_opts {
+    TD_OPTS_HEADER;
+    int32_t size[2]; /* width, height; output */
+    double value[4];
+    td_interp interp;
+} td_letterbox_opts;
+
+/* Resizes each image to the largest size that fits with its shape kept, and centres it on `value`.
+ * A new result is never ragged. */
+TD_API td_status td_letterbox(td_stream *stream, td_array **dst, const td_array *src,
+                              const td_letterbox_opts *opts);
+
+/* Where td_letterbox puts an image. Each pair is for x and y. A box's corner in the result is
+ * (corner - offset) / scale in the source. */
+typedef struct td_placement {
+    double scale[2];
+    int32_t offset[2];
+    int32_t size[2];
+} td_placement;
+
+/* All zeros unless every size is positive. */
+TD_API td_placement td_letterbox_placement(int32_t width, int32_t height, int32_t to_width,
+                                           int32_t to_height);
+
+typedef enum td_channel_order {
+    TD_CHANNELS_KEPT = 0,
+    TD_CHANNELS_REVERSED = 1,
+} td_channel_order;
+
+#define TD_DTYPE_OF_SRC ((td_dtype)(-1))
+
+typedef struct td_resize_crop_convert_reformat_opts {
+    TD_OPTS_HEADER;
+    int32_t resize_dim[2]; /* width, height; per image */
+    td_interp interp;
+    int32_t crop_rect[4]; /* x, y, width, height; per image; the last two are output */
+    const char *layout;   /* NULL or "" is that of `src`; output */
+    td_dtype data_type;   /* may be TD_DTYPE_OF_SRC; output */
+    td_channel_order manip;
+    double scale; /* 1 keeps the values */
+    double offset;
+    int32_t src_cast; /* 1 resizes in the type of `src`; 0 in f32 */
+} td_resize_crop_convert_reformat_opts;
+
+/* td_resize, td_customcrop, td_convertto and td_reformat in one. A new result is never ragged. */
+TD_API td_status td_resize_crop_convert_reformat(td_stream *stream, td_array **dst,
+                                                 const td_array *src,
+                                                 const td_resize_crop_convert_reformat_opts *opts);
+
+typedef struct td_crop_flip_normalize_reformat_opts {
+    TD_OPTS_HEADER;
+    int32_t out_shape[4];   /* output */
+    td_dtype out_dtype;     /* output */
+    const char *out_layout; /* "NHWC" or "NCHW"; output */
+    int32_t rect[4];        /* x, y, width, height; it may overhang; per image */
+    int32_t flip_code;      /* 0, 1 and -1 flip as in td_flip, and others do not; per image */
+    const td_array *base;   /* this and the next five are as in td_normalize */
+    const td_array *scale;
+    double globalscale;
+    double globalshift;
+    double epsilon;
+    uint32_t flags;
+    td_border border;
+    double bvalue; /* for every channel, before normalizing */
+} td_crop_flip_normalize_reformat_opts;
+
+/* Puts a rectangle of each image, flipped and normalized, at the top left of a tensor. Zeros fill
+ * what it leaves, and what does not fit is cut off. */
+TD_API td_status td_crop_flip_normalize_reformat(td_stream *stream, td_array **dst,
+                                                 const td_array *src,
+                                                 const td_crop_flip_normalize_reformat_opts *opts);
+
+typedef struct td_random_resized_crop_opts {
+    TD_OPTS_HEADER;
+    int32_t size[2];  /* width, height; per image; output */
+    double min_scale; /* of the image's area, usually 0.08 to 1; per image */
+    double max_scale;
+    double min_ratio; /* width over height, usually 3/4 to 4/3; per image */
+    double max_ratio;
+    td_interp interp;
+    int32_t seed; /* 0 gives other rectangles on each call */
+} td_random_resized_crop_opts;
+
+/* Resizes a random rectangle of each image. A new result is ragged as that of td_resize is. */
+TD_API td_status td_random_resized_crop(td_stream *stream, td_array **dst, const td_array *src,
+                                        const td_random_resized_crop_opts *opts);
 
 typedef struct td_gaussian_opts {
     TD_OPTS_HEADER;

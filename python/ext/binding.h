@@ -147,6 +147,10 @@ bool tdpy_tape_note(PyObject *object);
  */
 bool tdpy_warn_if_untaped(const char *function, PyObject *object);
 
+/* letterbox.c */
+
+PyObject *tdpy_letterbox_placements(PyObject *module, PyObject *args);
+
 /* operator.c */
 
 extern PyMethodDef tdpy_operator_functions[];

@@ -39,12 +39,18 @@ static const char *src_name(const tdi_op *op)
     return op->src_name != NULL ? op->src_name : "src";
 }
 
+/* The flag of the parameters that the function lacks. */
+static uint32_t left_out(const operator_function *function)
+{
+    return function->into ? TDI_OUTPUT : TDI_INTO_FORM;
+}
+
 static PyObject **slot_for_keyword(call *c, const char *name)
 {
     const operator_function *function = c->function;
     for (int i = 0; i < function->param_count; i++) {
         const tdi_param *param = &function->op->params[i];
-        if (strcmp(name, param->name) == 0 && !(function->into && (param->flags & TDI_OUTPUT))) {
+        if (strcmp(name, param->name) == 0 && !(param->flags & left_out(function))) {
             return &c->named[i];
         }
     }
@@ -91,7 +97,7 @@ static bool sort_arguments(call *c, PyObject *const *args, Py_ssize_t count, PyO
  * still be named, so that no keyword depends on the kind of `src`. */
 static bool bind(const call *c, uint32_t other_form, PyObject **values)
 {
-    const uint32_t skipped = other_form | TDI_KEYWORD_ONLY | (c->function->into ? TDI_OUTPUT : 0);
+    const uint32_t skipped = other_form | TDI_KEYWORD_ONLY | left_out(c->function);
     Py_ssize_t taken = 0;
     for (int i = 0; i < c->function->param_count; i++) {
         const tdi_param *param = &c->function->op->params[i];
@@ -117,7 +123,7 @@ static bool bind(const call *c, uint32_t other_form, PyObject **values)
 
 static bool share_field(const tdi_param *a, const tdi_param *b)
 {
-    return a->offset == b->offset && !((a->flags | b->flags) & TDI_UNUSED);
+    return a->offset == b->offset && !((a->flags | b->flags) & (TDI_UNUSED | TDI_INTO_FORM));
 }
 
 static bool refuse_spellings(const call *c, const tdi_param *param, int spellings)
@@ -139,7 +145,7 @@ static bool set_param(const call *c, int index, PyObject *const *values, tdpy_op
 {
     const tdi_param *params = c->function->op->params;
     const tdi_param *param = &params[index];
-    if (c->function->into && (param->flags & TDI_OUTPUT)) {
+    if (param->flags & left_out(c->function)) {
         return true;
     }
     int spellings = 0;
@@ -363,14 +369,15 @@ static PyObject *operator_tables(PyObject *Py_UNUSED(module), PyObject *Py_UNUSE
         for (const tdi_param *param = op->params; params && param->name; param++) {
             append(&params, describe_param(param));
         }
-        append(&tables, Py_BuildValue("sssINs", op->name, op->doc, op->promise, op->dtypes, params,
-                                      src_name(op)));
+        append(&tables, Py_BuildValue("sssINsi", op->name, op->doc, op->promise, op->dtypes, params,
+                                      src_name(op), op->stacks));
     }
     return tables;
 }
 
 PyMethodDef tdpy_operator_functions[] = {
     {"make_operator", make_operator, METH_VARARGS, NULL},
+    {"letterbox_placements", tdpy_letterbox_placements, METH_VARARGS, NULL},
     {"operator_tables", operator_tables, METH_NOARGS, NULL},
     {0},
 };

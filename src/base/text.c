@@ -81,5 +81,14 @@ tdi_phrase tdi_tuple_phrase(const int64_t *values, int count)
 void tdi_phrase_add_choice(tdi_phrase *phrase, const char *choice, int index, int count)
 {
     const char *separator = index == count - 1 ? " or " : ", ";
-    extend(phrase, index == 0 ? "" : separator, choice);
+    static const char more[] = ", ...";
+    const size_t length = strlen(phrase->text);
+    if (strstr(phrase->text, more) != NULL) {
+        return;
+    }
+    if (length + strlen(separator) + strlen(choice) + sizeof more > sizeof phrase->text) {
+        extend(phrase, "", more);
+    } else {
+        extend(phrase, index == 0 ? "" : separator, choice);
+    }
 }

@@ -20,6 +20,9 @@
     X(composite)                                                                                   \
     X(conv2d)                                                                                      \
     X(convertto)                                                                                   \
+    X(copymakeborder)                                                                              \
+    X(copymakeborderstack)                                                                         \
+    X(crop_flip_normalize_reformat)                                                                \
     X(customcrop)                                                                                  \
     X(cvtcolor)                                                                                    \
     X(erase)                                                                                       \
@@ -28,13 +31,18 @@
     X(gaussian)                                                                                    \
     X(joint_bilateral_filter)                                                                      \
     X(laplacian)                                                                                   \
+    X(letterbox)                                                                                   \
     X(nms)                                                                                         \
     X(normalize)                                                                                   \
+    X(padandstack)                                                                                 \
     X(pillowresize)                                                                                \
+    X(random_resized_crop)                                                                         \
     X(reformat)                                                                                    \
     X(remap)                                                                                       \
     X(resize)                                                                                      \
+    X(resize_crop_convert_reformat)                                                                \
     X(rotate)                                                                                      \
+    X(stack)                                                                                       \
     X(threshold)                                                                                   \
     X(warp_affine)                                                                                 \
     X(warp_perspective)
@@ -77,6 +85,7 @@ typedef enum tdi_param_flags {
     TDI_SYNONYM = 1 << 7,      /* another Python spelling of a field; give exactly one of them */
     /* Optional, but not in the ragged signature, which could then be taken for the other. */
     TDI_RAGGED_NEEDS = 1 << 12,
+    TDI_INTO_FORM = 1 << 8, /* only in Python's _into form */
 } tdi_param_flags;
 
 /* The shapes that Python accepts for per-image numbers. All but the first take one row for all. */
@@ -155,6 +164,8 @@ typedef struct tdi_op {
     uint32_t dtypes;
     bool fills_corner;   /* a given destination may be larger than the result */
     bool changes_layout; /* a given destination with no layout has the one that src has not */
+    bool stacks;         /* a new result is a tensor, even where it would be ragged */
+    bool is_random;      /* its images differ even where their sizes and options do not */
     /* Called with checked options, once for each image that may differ from the others. It must add
      * the same kinds of stage each time. Its messages get the operator's name put before them. */
     td_status (*lower)(tdi_lowering *image, const void *options);

@@ -7,6 +7,7 @@
 #ifndef TDI_IMAGE_PASS_H
 #define TDI_IMAGE_PASS_H
 
+#include "image/pixel/frame.h"
 #include "image/pixel/job.h"
 #include "image/pixel/point.h"
 #include "treadle/image.h"
@@ -57,6 +58,7 @@ typedef enum tdi_heavy_kind {
     TDI_HEAVY_NONE,
     TDI_HEAVY_RESAMPLE,
     TDI_HEAVY_ANTIALIAS,
+    TDI_HEAVY_ENCODE, /* to 4:2:0, which is one channel; it makes all of that, and has no tail */
     TDI_HEAVY_SEPARABLE,
     TDI_HEAVY_MEAN,
     TDI_HEAVY_STENCIL,
@@ -79,11 +81,28 @@ typedef struct tdi_pass {
      * destination overlaps no source, except its own, exactly, in a pass with no heavy stage. */
     int64_t job_count;
     const tdi_job *jobs;
+
+    /* Only a pass with no heavy stage or a resampling one may have the rest. */
+    tdi_coding src_coding;   /* of a subsampled source; `src` is what that is decoded to */
+    const tdi_frame *frames; /* one for each job, or NULL if nothing is padded */
+    /* Any border but the constant one needs a plain source and no heavy stage. */
+    tdi_fill fill;
+    int unpadded_count; /* the points before the padding, which a constant pixel skips */
 } tdi_pass;
 
 static inline const tdi_job *tdi_pass_job(const tdi_pass *pass, int64_t image)
 {
     return &pass->jobs[pass->job_count == 1 ? 0 : image];
+}
+
+static inline bool tdi_decodes(const tdi_pass *pass)
+{
+    return pass->src_coding.packing != TDI_NOT_SUBSAMPLED;
+}
+
+static inline bool tdi_job_is_hidden(const tdi_pass *pass, int64_t index)
+{
+    return pass->frames != NULL && tdi_frame_hides_job(&pass->frames[index]);
 }
 
 static inline int tdi_format_bytes(tdi_format format)

@@ -10,7 +10,7 @@ from .reference import expect
 from .samples import noise
 
 # Arguments that the destination of an _into form stands for.
-OUTPUT_ARGUMENTS = ("size", "sizes", "dtype", "layout")
+OUTPUT_ARGUMENTS = ("bottom", "right", "size", "sizes", "dtype", "layout")
 
 
 def batch_of(source, count=2, seed=0):

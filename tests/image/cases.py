@@ -266,6 +266,18 @@ def index_cases():
     yield Case("reformat", "same", {"layout": "NHWC"}, BYTES)
 
 
+def padding_cases():
+    margins = {
+        "top": lambda s: s.height % 4,
+        "bottom": 2,
+        "left": 5,
+        "right": lambda s: s.width % 7,
+    }
+    for border in (Border.CONSTANT, Border.REFLECT101):
+        arguments = {"border_mode": border, "border_value": (3, -200, 70_000.5, 0.5), **margins}
+        yield Case("copymakeborder", border.name.lower(), arguments, NUMBERS)
+
+
 CASES = [
     *resize_cases(),
     *pillow_cases(),
@@ -278,6 +290,7 @@ CASES = [
     *convert_cases(),
     *normalize_cases(),
     *index_cases(),
+    *padding_cases(),
 ]
 CORE_CASES = [case for case in CASES if case.core]
 

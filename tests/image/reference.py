@@ -203,6 +203,27 @@ def customcrop(image, rect):
     return Expected(image[y : y + height, x : x + width])
 
 
+def padded_crop(image, rect, border, value):
+    """A rectangle that may reach beyond the image. A lone `value` serves every channel."""
+    x, y, width, height = rect
+    margin = max(-x, -y, x + width, y + height)
+
+    def indices(size, start, length):
+        """Of the pixels to take, counting from 1; 0 is the constant."""
+        line = pad(np.arange(1, size + 1).reshape(1, -1, 1), margin, 0, border).ravel()
+        return line[margin + start : margin + start + length]
+
+    canvas = np.empty((image.shape[0] + 1, image.shape[1] + 1, image.shape[2]), image.dtype)
+    canvas[...] = saturate(np.resize(np.float64(value), image.shape[2]), image.dtype)
+    canvas[1:, 1:] = image
+    return canvas[indices(image.shape[0], y, height)][:, indices(image.shape[1], x, width)]
+
+
+def copymakeborder(image, border_mode, border_value, top, bottom, left, right):
+    rect = -left, -top, left + image.shape[1] + right, top + image.shape[0] + bottom
+    return Expected(padded_crop(image, rect, border_mode, border_value))
+
+
 def center_crop(image, crop_size):
     width, height = crop_size
     corner = (image.shape[1] - width) // 2, (image.shape[0] - height) // 2

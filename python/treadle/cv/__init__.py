@@ -6,6 +6,7 @@ docs/operators.md describes the operators, and docs/arrays.md the containers.
 from treadle import __version__ as __version__
 from treadle._stream import Stream as Stream
 from treadle.cv import cuda as cuda
+from treadle.cv._adapters import Letterboxed as Letterboxed
 from treadle.cv._batches import ImageBatchVarShape as ImageBatchVarShape
 from treadle.cv._batches import TensorBatch as TensorBatch
 from treadle.cv._boxes import BlurBoxesI as BlurBoxesI

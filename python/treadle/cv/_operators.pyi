@@ -7,6 +7,7 @@ from numpy.typing import DTypeLike
 
 from treadle._stream import Stream
 from treadle.cv import _boxes, _color_codes, _enums, _formats
+from treadle.cv._adapters import Letterboxed
 from treadle.cv._batches import ImageBatchVarShape, TensorBatch
 from treadle.cv._image import Image
 from treadle.cv._tensor import Tensor
@@ -993,6 +994,231 @@ def convertto_into(
     """
 
 @overload
+def copymakeborder(
+    src: _Strided,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    top: int | Sequence[Any] | _Array = 0,
+    bottom: int | Sequence[Any] | _Array = 0,
+    left: int | Sequence[Any] | _Array = 0,
+    right: int | Sequence[Any] | _Array = 0,
+    out_heights: int | Sequence[Any] | _Array = 0,
+    out_widths: int | Sequence[Any] | _Array = 0,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Puts a border around each image. The value is rounded and saturated to the type.
+
+    Promise: cv2.copyMakeBorder: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        top: Rows above the image. May be given for each image.
+        bottom: Rows below it. May be given for each image.
+        left: Columns to its left. May be given for each image.
+        right: Columns to its right. May be given for each image.
+        out_heights: If not 0, the height of the result, in place of bottom. May be given for each
+            image.
+        out_widths: If not 0, its width, in place of right. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def copymakeborder(
+    src: _Ragged,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    top: int | Sequence[Any] | _Array = 0,
+    bottom: int | Sequence[Any] | _Array = 0,
+    left: int | Sequence[Any] | _Array = 0,
+    right: int | Sequence[Any] | _Array = 0,
+    out_heights: int | Sequence[Any] | _Array = 0,
+    out_widths: int | Sequence[Any] | _Array = 0,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Puts a border around each image. The value is rounded and saturated to the type.
+
+    Promise: cv2.copyMakeBorder: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        top: Rows above the image. May be given for each image.
+        bottom: Rows below it. May be given for each image.
+        left: Columns to its left. May be given for each image.
+        right: Columns to its right. May be given for each image.
+        out_heights: If not 0, the height of the result, in place of bottom. May be given for each
+            image.
+        out_widths: If not 0, its width, in place of right. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def copymakeborder_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    top: int | Sequence[Any] | _Array = 0,
+    left: int | Sequence[Any] | _Array = 0,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Puts a border around each image. The value is rounded and saturated to the type.
+
+    Promise: cv2.copyMakeBorder: exact.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        top: Rows above the image. May be given for each image.
+        left: Columns to its left. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def copymakeborderstack(
+    src: _Strided | _Ragged,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    top: int | Sequence[Any] | _Array = 0,
+    left: int | Sequence[Any] | _Array = 0,
+    out_height: int,
+    out_width: int,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Pads each image to one size, and gives a tensor. What does not fit is cut off.
+
+    Promise: cv2.copyMakeBorder: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        top: Rows above the image. May be given for each image.
+        left: Columns to its left. May be given for each image.
+        out_height: The height of the result.
+        out_width: Its width.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def copymakeborderstack_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    border_mode: _enums.Border | int = _enums.Border.CONSTANT,
+    border_value: float | Sequence[float] | _Array | None = None,
+    *,
+    top: int | Sequence[Any] | _Array = 0,
+    left: int | Sequence[Any] | _Array = 0,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Pads each image to one size, and gives a tensor. What does not fit is cut off.
+
+    Promise: cv2.copyMakeBorder: exact.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        border_mode: What lies beyond the edge.
+        border_value: The pixel beyond a constant border, rounded and saturated to the type.
+        top: Rows above the image. May be given for each image.
+        left: Columns to its left. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def crop_flip_normalize_reformat(
+    src: _Strided | _Ragged,
+    out_shape: int | Sequence[int],
+    out_dtype: DTypeLike,
+    out_layout: str,
+    rect: RectI | Sequence[Any] | _Array,
+    flip_code: int | Sequence[Any] | _Array,
+    base: float | Sequence[Any] | _Array,
+    scale: float | Sequence[Any] | _Array,
+    globalscale: float = 1.0,
+    globalshift: float = 0.0,
+    epsilon: float = 0.0,
+    flags: _enums.NormalizeFlags | int | None = None,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    bvalue: float = 0.0,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Takes a rectangle of each image, flips it, normalizes it and puts it at the top left of a
+    tensor. A smaller rectangle leaves zeros around it, and a larger one is cut.
+
+    Promise: numpy.pad, then the formula of normalize: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        out_shape: The shape of the result, in out_layout.
+        out_dtype: Its type.
+        out_layout: NHWC or NCHW.
+        rect: (x, y, width, height); it may reach beyond the image. May be given for each image.
+        flip_code: 0 flips top to bottom, 1 left to right, -1 both, and any other code nothing. May
+            be given for each image.
+        base: As for normalize.
+        scale: As for normalize.
+        globalscale: As for normalize.
+        globalshift: As for normalize.
+        epsilon: As for normalize.
+        flags: As for normalize.
+        border: What lies beyond the edge.
+        bvalue: A constant border's value, as a pixel of src.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def crop_flip_normalize_reformat_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    rect: RectI | Sequence[Any] | _Array,
+    flip_code: int | Sequence[Any] | _Array,
+    base: float | Sequence[Any] | _Array,
+    scale: float | Sequence[Any] | _Array,
+    globalscale: float = 1.0,
+    globalshift: float = 0.0,
+    epsilon: float = 0.0,
+    flags: _enums.NormalizeFlags | int | None = None,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    bvalue: float = 0.0,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Takes a rectangle of each image, flips it, normalizes it and puts it at the top left of a
+    tensor. A smaller rectangle leaves zeros around it, and a larger one is cut.
+
+    Promise: numpy.pad, then the formula of normalize: exact.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        rect: (x, y, width, height); it may reach beyond the image. May be given for each image.
+        flip_code: 0 flips top to bottom, 1 left to right, -1 both, and any other code nothing. May
+            be given for each image.
+        base: As for normalize.
+        scale: As for normalize.
+        globalscale: As for normalize.
+        globalshift: As for normalize.
+        epsilon: As for normalize.
+        flags: As for normalize.
+        border: What lies beyond the edge.
+        bvalue: A constant border's value, as a pixel of src.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
 def customcrop(
     src: _Strided,
     rect: RectI | Sequence[Any] | _Array,
@@ -1056,7 +1282,9 @@ def cvtcolor(
 ) -> Tensor:
     """Converts colours. Grey keeps a channel axis of 1. Grey and YUV need an unsigned type, float16
     or float32; so does HSV, but not uint16. Hue runs from 0 to 179 in uint8, or to 255 with _FULL,
-    and to 360 in floats. Added alpha is the type's maximum, or 1.0.
+    and to 360 in floats. Added alpha is the type's maximum, or 1.0. YUV 4:2:0 is uint8 of shape (H
+    * 3 / 2, W, 1), and 4:2:2 of shape (H, W, 2) or (H, 2 * W, 1); both are BT.601 with limited
+    range, and their subsampled sides are even.
 
     Promise: cv2.cvtColor: exact on integers, but from HSV within 1 level. Floats are within 1e-6 of
     the result's range.
@@ -1077,7 +1305,9 @@ def cvtcolor(
 ) -> ImageBatchVarShape:
     """Converts colours. Grey keeps a channel axis of 1. Grey and YUV need an unsigned type, float16
     or float32; so does HSV, but not uint16. Hue runs from 0 to 179 in uint8, or to 255 with _FULL,
-    and to 360 in floats. Added alpha is the type's maximum, or 1.0.
+    and to 360 in floats. Added alpha is the type's maximum, or 1.0. YUV 4:2:0 is uint8 of shape (H
+    * 3 / 2, W, 1), and 4:2:2 of shape (H, W, 2) or (H, 2 * W, 1); both are BT.601 with limited
+    range, and their subsampled sides are even.
 
     Promise: cv2.cvtColor: exact on integers, but from HSV within 1 level. Floats are within 1e-6 of
     the result's range.
@@ -1098,7 +1328,9 @@ def cvtcolor_into(
 ) -> _Dst:
     """Converts colours. Grey keeps a channel axis of 1. Grey and YUV need an unsigned type, float16
     or float32; so does HSV, but not uint16. Hue runs from 0 to 179 in uint8, or to 255 with _FULL,
-    and to 360 in floats. Added alpha is the type's maximum, or 1.0.
+    and to 360 in floats. Added alpha is the type's maximum, or 1.0. YUV 4:2:0 is uint8 of shape (H
+    * 3 / 2, W, 1), and 4:2:2 of shape (H, W, 2) or (H, 2 * W, 1); both are BT.601 with limited
+    range, and their subsampled sides are even.
 
     Promise: cv2.cvtColor: exact on integers, but from HSV within 1 level. Floats are within 1e-6 of
     the result's range.
@@ -1616,6 +1848,52 @@ def laplacian_into(
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
+def letterbox(
+    src: _Strided | _Ragged,
+    size: int | Sequence[int],
+    value: float | Sequence[float] | _Array | None = None,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    *,
+    stream: Stream | None = None,
+) -> Letterboxed:
+    """Resizes each image to the largest size that fits with its shape kept, and centres it in a
+    tensor. The allocating form returns (images, scale, offset). The last two are float64 NumPy
+    arrays with an (x, y) for each image, and a box's corner in the result is (corner - offset) /
+    scale in the source.
+
+    Promise: cv2.resize, as for resize, then cv2.copyMakeBorder.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        size: The (width, height) of the result.
+        value: What fills the bars.
+        interp: How pixels are interpolated.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def letterbox_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    value: float | Sequence[float] | _Array | None = None,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Resizes each image to the largest size that fits with its shape kept, and centres it in a
+    tensor. The allocating form returns (images, scale, offset). The last two are float64 NumPy
+    arrays with an (x, y) for each image, and a box's corner in the result is (corner - offset) /
+    scale in the source.
+
+    Promise: cv2.resize, as for resize, then cv2.copyMakeBorder.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        value: What fills the bars.
+        interp: How pixels are interpolated.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
 def nms(
     src: _Strided,
     scores: float | Sequence[Any] | _Array,
@@ -1758,6 +2036,56 @@ def normalize_into(
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
+def padandstack(
+    src: _Strided | _Ragged,
+    top: int | Sequence[Any] | _Array,
+    left: int | Sequence[Any] | _Array,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    bvalue: float = 0.0,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Gives a tensor with out[n, y, x] = src[n][y - top, x - left], under the border rule. It has
+    the largest width and height in src, or those of dst, so offsets can cut images.
+
+    Promise: numpy.pad: exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        top: Rows above the image. May be given for each image.
+        left: Columns to its left. May be given for each image.
+        border: What lies beyond the edge.
+        bvalue: A constant border's value, in every channel.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def padandstack_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    top: int | Sequence[Any] | _Array,
+    left: int | Sequence[Any] | _Array,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    bvalue: float = 0.0,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Gives a tensor with out[n, y, x] = src[n][y - top, x - left], under the border rule. It has
+    the largest width and height in src, or those of dst, so offsets can cut images.
+
+    Promise: numpy.pad: exact.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, int32, float16,
+            float32, float64.
+        top: Rows above the image. May be given for each image.
+        left: Columns to its left. May be given for each image.
+        border: What lies beyond the edge.
+        bvalue: A constant border's value, in every channel.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
 @overload
 def pillowresize(
     src: _Strided,
@@ -1897,6 +2225,141 @@ def pillowresize_into(
         interp: The filter.
         premultiply: If true, the last of four uint8 channels weights the others, as in Pillow's
             RGBA mode. Otherwise it is a channel like them, as in CV-CUDA.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def random_resized_crop(
+    src: _Strided,
+    shape: Sequence[int] | None = None,
+    min_scale: float | Sequence[Any] | _Array = 0.08,
+    max_scale: float | Sequence[Any] | _Array = 1.0,
+    min_ratio: float | Sequence[Any] | _Array = 0.75,
+    max_ratio: float | Sequence[Any] | _Array = 1.3333333333333333,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    seed: int = 0,
+    *,
+    sizes: int | Sequence[Any] | _Array | None = None,
+    size: int | Sequence[Any] | _Array | None = None,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Resizes a random rectangle of each image. Its area is uniform and its ratio log-uniform;
+    after ten that do not fit, it is the largest central one with a ratio in range. A graph replays
+    the rectangles that it captured.
+
+    Promise: cv2.resize of the rectangle, as for resize.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        shape: The whole shape of the result, in the layout of src.
+        sizes: A (width, height) for each image. May be given for each image.
+        min_scale: The least share of the image's area. May be given for each image.
+        max_scale: The greatest. May be given for each image.
+        min_ratio: The least width over height. May be given for each image.
+        max_ratio: The greatest. May be given for each image.
+        interp: How pixels are interpolated.
+        seed: 0 gives other rectangles on each call; any other seed, the same on every device.
+        size: The (width, height) of the result. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def random_resized_crop(
+    src: _Ragged,
+    shape: Sequence[int] | None = None,
+    min_scale: float | Sequence[Any] | _Array = 0.08,
+    max_scale: float | Sequence[Any] | _Array = 1.0,
+    min_ratio: float | Sequence[Any] | _Array = 0.75,
+    max_ratio: float | Sequence[Any] | _Array = 1.3333333333333333,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    seed: int = 0,
+    *,
+    sizes: int | Sequence[Any] | _Array | None = None,
+    size: int | Sequence[Any] | _Array | None = None,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Resizes a random rectangle of each image. Its area is uniform and its ratio log-uniform;
+    after ten that do not fit, it is the largest central one with a ratio in range. A graph replays
+    the rectangles that it captured.
+
+    Promise: cv2.resize of the rectangle, as for resize.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        shape: The whole shape of the result, in the layout of src.
+        sizes: A (width, height) for each image. May be given for each image.
+        min_scale: The least share of the image's area. May be given for each image.
+        max_scale: The greatest. May be given for each image.
+        min_ratio: The least width over height. May be given for each image.
+        max_ratio: The greatest. May be given for each image.
+        interp: How pixels are interpolated.
+        seed: 0 gives other rectangles on each call; any other seed, the same on every device.
+        size: The (width, height) of the result. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def random_resized_crop(
+    src: _Ragged,
+    sizes: int | Sequence[Any] | _Array | None = None,
+    min_scale: float | Sequence[Any] | _Array = 0.08,
+    max_scale: float | Sequence[Any] | _Array = 1.0,
+    min_ratio: float | Sequence[Any] | _Array = 0.75,
+    max_ratio: float | Sequence[Any] | _Array = 1.3333333333333333,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    seed: int = 0,
+    *,
+    shape: Sequence[int] | None = None,
+    size: int | Sequence[Any] | _Array | None = None,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Resizes a random rectangle of each image. Its area is uniform and its ratio log-uniform;
+    after ten that do not fit, it is the largest central one with a ratio in range. A graph replays
+    the rectangles that it captured.
+
+    Promise: cv2.resize of the rectangle, as for resize.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        shape: The whole shape of the result, in the layout of src.
+        sizes: A (width, height) for each image. May be given for each image.
+        min_scale: The least share of the image's area. May be given for each image.
+        max_scale: The greatest. May be given for each image.
+        min_ratio: The least width over height. May be given for each image.
+        max_ratio: The greatest. May be given for each image.
+        interp: How pixels are interpolated.
+        seed: 0 gives other rectangles on each call; any other seed, the same on every device.
+        size: The (width, height) of the result. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def random_resized_crop_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    min_scale: float | Sequence[Any] | _Array = 0.08,
+    max_scale: float | Sequence[Any] | _Array = 1.0,
+    min_ratio: float | Sequence[Any] | _Array = 0.75,
+    max_ratio: float | Sequence[Any] | _Array = 1.3333333333333333,
+    interp: _enums.Interp | int = _enums.Interp.LINEAR,
+    seed: int = 0,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Resizes a random rectangle of each image. Its area is uniform and its ratio log-uniform;
+    after ten that do not fit, it is the largest central one with a ratio in range. A graph replays
+    the rectangles that it captured.
+
+    Promise: cv2.resize of the rectangle, as for resize.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        min_scale: The least share of the image's area. May be given for each image.
+        max_scale: The greatest. May be given for each image.
+        min_ratio: The least width over height. May be given for each image.
+        max_ratio: The greatest. May be given for each image.
+        interp: How pixels are interpolated.
+        seed: 0 gives other rectangles on each call; any other seed, the same on every device.
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
@@ -2149,6 +2612,70 @@ def resize_into(
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
+def resize_crop_convert_reformat(
+    src: _Strided | _Ragged,
+    resize_dim: int | Sequence[Any] | _Array,
+    interp: _enums.Interp | int,
+    crop_rect: RectI | Sequence[Any] | _Array,
+    *,
+    layout: str | None = None,
+    data_type: DTypeLike | None = None,
+    manip: _enums.ChannelManip | int = _enums.ChannelManip.NO_OP,
+    scale: float = 1.0,
+    offset: float = 0.0,
+    srcCast: int = 1,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Does resize, customcrop, convertto and reformat in one kernel, and gives a tensor.
+
+    Promise: The bits of those operators in turn.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        resize_dim: The (width, height) to resize to. May be given for each image.
+        interp: How pixels are interpolated.
+        crop_rect: A RectI or (x, y, width, height), inside the resized image. May be given for each
+            image.
+        layout: That of the result; by default, that of src.
+        data_type: That of the result; by default, that of src.
+        manip: REVERSE reverses the order of the channels.
+        scale: Multiplies each value.
+        offset: Is added after that.
+        srcCast: Whether resized pixels are rounded to the type of src; if not, they are float32.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def resize_crop_convert_reformat_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    resize_dim: int | Sequence[Any] | _Array,
+    interp: _enums.Interp | int,
+    cropPos: int | Sequence[Any] | _Array,
+    *,
+    manip: _enums.ChannelManip | int = _enums.ChannelManip.NO_OP,
+    scale: float = 1.0,
+    offset: float = 0.0,
+    srcCast: int = 1,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Does resize, customcrop, convertto and reformat in one kernel, and gives a tensor.
+
+    Promise: The bits of those operators in turn.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
+        resize_dim: The (width, height) to resize to. May be given for each image.
+        interp: How pixels are interpolated.
+        cropPos: The (x, y) of that rectangle, whose size is that of dst. May be given for each
+            image.
+        manip: REVERSE reverses the order of the channels.
+        scale: Multiplies each value.
+        offset: Is added after that.
+        srcCast: Whether resized pixels are rounded to the type of src; if not, they are float32.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
 @overload
 def rotate(
     src: _Strided,
@@ -2222,6 +2749,31 @@ def rotate_into(
         angle_deg: Degrees, counter-clockwise on a screen. May be given for each image.
         shift: Pixels, added after the rotation. May be given for each image.
         interpolation: How pixels are interpolated.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def stack(src: _Strided | _Ragged, *, stream: Stream | None = None) -> Tensor:
+    """Joins images of one size into a tensor of rank 4. A list may hold batches too. In a fused
+    function it is how a ragged batch becomes a tensor, at no cost.
+
+    Promise: Exact.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, uint32, int32,
+            uint64, int64, float16, float32, float64, bfloat16, complex64, bool.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def stack_into(dst: _Dst, src: _Strided | _Ragged, *, stream: Stream | None = None) -> _Dst:
+    """Joins images of one size into a tensor of rank 4. A list may hold batches too. In a fused
+    function it is how a ragged batch becomes a tensor, at no cost.
+
+    Promise: Exact.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, int8, uint16, int16, uint32, int32,
+            uint64, int64, float16, float32, float64, bfloat16, complex64, bool.
         stream: Where GPU work is queued; by default, Stream.current.
     """
 

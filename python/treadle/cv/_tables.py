@@ -18,6 +18,7 @@ OPTIONAL, PER_IMAGE, OUTPUT, KEYWORD_ONLY, TENSOR_FORM, RAGGED_FORM, UNUSED, SYN
     1 << bit for bit in range(8)
 )
 RAGGED_NEEDS = 1 << 12
+INTO_FORM = 1 << 8
 
 
 class Param(NamedTuple):
@@ -53,6 +54,7 @@ class Operator(NamedTuple):
     dtypes: list[str]
     params: list[Param]
     src_name: str
+    stacks: bool
 
     @property
     def takes_images(self) -> bool:
@@ -62,7 +64,8 @@ class Operator(NamedTuple):
         return f"{self.name}_into" if into else self.name
 
     def accepted(self, into: bool) -> list[Param]:
-        return [param for param in self.params if not (into and param.flags & OUTPUT)]
+        left_out = OUTPUT if into else INTO_FORM
+        return [param for param in self.params if not param.flags & left_out]
 
     def has_forms(self, into: bool) -> bool:
         return any(param.flags & (TENSOR_FORM | RAGGED_FORM) for param in self.accepted(into))
@@ -119,6 +122,7 @@ def read_operators() -> list[Operator]:
             [dtype for code, dtype in enumerate(NAMES) if dtypes >> code & 1],
             [Param(*row) for row in rows],
             src_name,
+            bool(stacks),
         )
-        for name, doc, promise, dtypes, rows, src_name in _core.operator_tables()
+        for name, doc, promise, dtypes, rows, src_name, stacks in _core.operator_tables()
     ]

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A pass with its own copy of all that it points to. The points' arguments follow the jobs, and the
- * tables follow those. */
+/* A pass with its own copy of all that it points to. After the jobs come the points' arguments, the
+ * frames and the tables. */
 typedef struct recorded_pass {
     tdi_pass pass;
     tdi_job jobs[];
@@ -48,14 +48,20 @@ static td_status run(void *recorded)
 td_status tdi_cpu_record(const tdi_pass *pass, td_stream *stream)
 {
     const size_t job_bytes = (size_t)pass->job_count * sizeof(tdi_job);
-    recorded_pass *copy =
-        malloc(sizeof *copy + job_bytes + point_bytes(pass) + (size_t)tdi_table_bytes(pass));
+    const size_t frame_bytes =
+        pass->frames != NULL ? (size_t)pass->job_count * sizeof(tdi_frame) : 0;
+    recorded_pass *copy = malloc(sizeof *copy + job_bytes + point_bytes(pass) + frame_bytes +
+                                 (size_t)tdi_table_bytes(pass));
     if (copy == NULL) {
         return tdi_no_memory();
     }
     copy->pass = *pass;
     copy->pass.jobs = memcpy(copy->jobs, pass->jobs, job_bytes);
     char *room = move_point_args((tdi_point_args *)(copy->jobs + pass->job_count), &copy->pass);
+    if (pass->frames != NULL) {
+        copy->pass.frames = memcpy(room, pass->frames, frame_bytes);
+        room += frame_bytes;
+    }
     for (int64_t i = 0; i < pass->job_count; i++) {
         room += tdi_move_tables(pass->heavy, &copy->jobs[i], room, room);
     }

@@ -10,6 +10,7 @@
 #include "image/cpu/color_rows.h"
 #include "image/cpu/linear_rows.h"
 #include "image/cpu/sample_rows.h"
+#include "image/cpu/subsampled_rows.h"
 #include "image/pass.h"
 
 #define TDI_ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -279,6 +280,8 @@ typedef void tdi_bilateral_row(const tdi_disc *disc, float *out, int64_t pixels)
     TDI_COLOR_ROWS(X)                                                                              \
     X(locate)                                                                                      \
     X(sample)                                                                                      \
+    X(decode_yuv)                                                                                  \
+    X(encode_yuv)                                                                                  \
     X(plan_columns)                                                                                \
     X(sum_columns)                                                                                 \
     X(antialias_along)                                                                             \

@@ -1,6 +1,8 @@
 /* Cuts a pass into tiles, finds memory for them and runs them on the thread pool. */
 #include "base/parallel.h"
 #include "base/status.h"
+#include "image/cpu/frame.h"
+#include "image/cpu/subsampled.h"
 #include "image/cpu/tile.h"
 
 #include <stdlib.h>
@@ -30,7 +32,8 @@ typedef struct schedule {
     double cost;
     bool is_uncached; /* the destination */
     int workers;
-    int64_t tasks;
+    int64_t tasks;       /* that are tiles */
+    int64_t frame_bands; /* the further tasks of each image */
     int64_t worker_bytes;
     char *memory; /* each worker's tile, then its scratch */
 } schedule;
@@ -52,6 +55,8 @@ static const tdi_cpu_stage *stage_of(const tdi_pass *pass, const tdi_job *job)
         return &tdi_antialias_stage;
     case TDI_HEAVY_SAMPLE:
         return &tdi_sample_stage;
+    case TDI_HEAVY_ENCODE:
+        return &tdi_encode_stage;
     case TDI_HEAVY_SEPARABLE:
         return tdi_is_large_float_box(pass, &job->heavy.separable) ? &tdi_float_box_stage
                                                                    : &tdi_separable_stage;
@@ -66,7 +71,7 @@ static const tdi_cpu_stage *stage_of(const tdi_pass *pass, const tdi_job *job)
     case TDI_HEAVY_NONE:
         break;
     }
-    return &tdi_points_stage;
+    return tdi_decodes(pass) ? &tdi_decode_stage : &tdi_points_stage;
 }
 
 /* The stage's grain, with the cost of the points added. */
@@ -136,22 +141,30 @@ static int64_t bytes_needed(const tdi_pass *pass, const tdi_job *job, int32_t co
     return most;
 }
 
+static int64_t task_count(const schedule *plan)
+{
+    return plan->tasks + plan->frame_bands * plan->pass->image_count;
+}
+
 static void plan_tasks(schedule *plan)
 {
     const tdi_pass *pass = plan->pass;
-    const double cost = plan->cost;
+    const double frame_cost = pass->frames != NULL ? tdi_frame_bytes(pass) : 0;
+    const double cost = plan->cost + frame_cost;
     const double workers = fmax(fmin(cost / LEAST_TASK_COST, td_get_num_threads()), 1);
     const double task_cost =
         workers < 2 ? cost : fmax(cost / (workers * TASKS_PER_WORKER), LEAST_TASK_COST);
     for (int64_t i = 0; i < pass->job_count; i++) {
         tiling *cuts = &plan->tilings[i];
         *cuts = cut(pass, &pass->jobs[i], task_cost);
+        cuts->tiles = tdi_job_is_hidden(pass, i) ? 0 : cuts->tiles;
         cuts->first_task = plan->tasks;
         plan->tasks += cuts->tiles * (pass->job_count == 1 ? pass->image_count : 1);
         plan->worker_bytes =
             tdi_most(plan->worker_bytes, bytes_needed(pass, &pass->jobs[i], cuts->columns));
     }
-    plan->workers = (int)tdi_least((int64_t)workers, plan->tasks);
+    plan->frame_bands = (int64_t)ceil(frame_cost / (double)pass->image_count / task_cost);
+    plan->workers = (int)tdi_least((int64_t)workers, task_count(plan));
 }
 
 static int64_t job_of_task(const schedule *plan, int64_t task)
@@ -172,7 +185,8 @@ static int64_t job_of_task(const schedule *plan, int64_t task)
 static void begin_job(tdi_tile *tile, const tdi_job *job, bool is_uncached)
 {
     const tdi_pass *pass = tile->pass;
-    const tdi_port src = {.format = pass->src, .view = &job->src};
+    const tdi_view view = tdi_decodes(pass) ? tdi_decoded_view(pass, job) : job->src;
+    const tdi_port src = {.format = pass->src, .view = &view};
     const tdi_port inner = {.format = pass->inner};
     /* Lines that were just read are already in the cache. */
     const tdi_port dst = {pass->dst, &job->dst, is_uncached && job->dst.data != job->src.data};
@@ -197,6 +211,12 @@ static tdi_tile *tile_of_worker(const schedule *plan, int worker)
 static void run_task(void *context, int64_t task, int worker)
 {
     const schedule *plan = context;
+    if (task >= plan->tasks) {
+        const int64_t band = task - plan->tasks;
+        tdi_cpu_fill_frame(plan->pass, band / plan->frame_bands, band % plan->frame_bands,
+                           plan->frame_bands);
+        return;
+    }
     const int64_t job_index = job_of_task(plan, task);
     const tdi_job *job = &plan->pass->jobs[job_index];
     const tiling *cuts = &plan->tilings[job_index];
@@ -239,7 +259,7 @@ static td_status run_tasks(schedule *plan)
         tile->rows = tdi_host_rows();
         tile->job = NULL;
     }
-    tdi_parallel_for(plan->tasks, plan->workers, run_task, plan);
+    tdi_parallel_for(task_count(plan), plan->workers, run_task, plan);
     plan->memory = NULL;
     free(heap);
     return TD_OK;

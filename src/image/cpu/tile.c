@@ -1,5 +1,7 @@
 #include "image/cpu/tile.h"
 
+#include "image/cpu/subsampled.h"
+
 void *tdi_scratch_take(tdi_scratch *scratch, int64_t count, size_t item_size)
 {
     char *start = scratch->base != NULL ? scratch->base + scratch->used : NULL;
@@ -9,6 +11,10 @@ void *tdi_scratch_take(tdi_scratch *scratch, int64_t count, size_t item_size)
 
 static void read_inside(const tdi_tile *tile, void *out, int64_t x, int32_t y, int64_t count)
 {
+    if (tdi_decodes(tile->pass)) {
+        tdi_decode_through(tile, &tile->head, out, (int32_t)x, y, (int32_t)count);
+        return;
+    }
     const char *in = tdi_view_at(&tile->job->src, tile->image, x, y);
     tdi_row_chain_run(&tile->head, out, in, count, &(tdi_place){.image = tile->image});
 }
@@ -53,9 +59,14 @@ void tdi_tile_read(const tdi_tile *tile, void *out, int32_t y, tdi_stretch stret
     read_outside(tile, out, y, stretch, inside.first + inside.count, stretch.first + stretch.count);
 }
 
+static bool reads_in_place(const tdi_tile *tile)
+{
+    return tile->head.is_copy && !tdi_decodes(tile->pass);
+}
+
 const void *tdi_tile_borrow(const tdi_tile *tile, void *spare, int32_t y, tdi_stretch stretch)
 {
-    if (tile->head.is_copy && y >= 0 && tdi_tile_inside(tile, stretch).count == stretch.count) {
+    if (reads_in_place(tile) && y >= 0 && tdi_tile_inside(tile, stretch).count == stretch.count) {
         return tdi_view_at(&tile->job->src, tile->image, stretch.first, y);
     }
     tdi_tile_read(tile, spare, y, stretch);
@@ -65,7 +76,7 @@ const void *tdi_tile_borrow(const tdi_tile *tile, void *spare, int32_t y, tdi_st
 const void *tdi_tile_upcoming(const tdi_tile *tile, const void *otherwise, int64_t y,
                               tdi_stretch stretch)
 {
-    if (!tile->head.is_copy || y >= tile->job->src.height) {
+    if (!reads_in_place(tile) || y >= tile->job->src.height) {
         return otherwise;
     }
     return tdi_view_at(&tile->job->src, tile->image, tdi_most(stretch.first, 0), y);

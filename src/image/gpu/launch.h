@@ -3,6 +3,7 @@
 #ifndef TDI_IMAGE_GPU_LAUNCH_H
 #define TDI_IMAGE_GPU_LAUNCH_H
 
+#include "image/pixel/frame.h"
 #include "image/pixel/job.h"
 #include "image/pixel/point.h"
 
@@ -78,5 +79,14 @@ typedef struct tdi_gpu_launch {
     tdi_point_args points[TDI_MAX_POINTS];
 #endif
 } tdi_gpu_launch;
+
+/* The second parameter of a kernel whose pass is padded. */
+typedef struct tdi_gpu_frames {
+    uint32_t first_block; /* those before it make tiles */
+    tdi_divisor blocks_per_image;
+    const tdi_frame *each; /* beside a job for each image */
+    tdi_frame shared;
+    tdi_fill fill;
+} tdi_gpu_frames;
 
 #endif

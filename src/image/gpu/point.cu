@@ -1,5 +1,6 @@
 // A pass with no heavy stage. A warp loads POINT_STRETCHES stretches before it uses any: one under
 // another, or end to end in an image of one row, which is how the host presents a dense one.
+#include "image/gpu/frame.cuh"
 #include "image/gpu/sink.cuh"
 #include "image/gpu/source.cuh"
 
@@ -63,7 +64,7 @@ INLINE void run_points(const tile &tile, const source &src, const sink &dst)
     }
 }
 
-IMAGE_KERNEL(td_point)
+FRAMED_IMAGE_KERNEL(td_point)
 {
     const tile tile = find_warp_tile(launch);
     if (tile.rows > 0) {

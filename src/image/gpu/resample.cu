@@ -1,5 +1,6 @@
 // A resampling pass. METHOD is the one that was asked for. The kernel also holds those that some
 // sizes turn it into, so that a ragged batch is one launch and no size needs another compilation.
+#include "image/gpu/frame.cuh"
 #include "image/gpu/resample_area.cuh"
 #include "image/gpu/resample_taps.cuh"
 
@@ -19,7 +20,7 @@ INLINE void resample_by_nearest(const walk &walk)
     }
     const int lane_index = nearest_index(walk.args.y, method, walk.lane_row());
     for (int row = 0; row < walk.rows; row++) {
-        char *source_row = walk.source_row(of_row(lane_index, row));
+        source::row_type source_row = walk.source_row(of_row(lane_index, row));
         inner_pixel pixels[lane_pixels];
 #pragma unroll
         for (int i = 0; i < lane_pixels; i++) {
@@ -55,7 +56,7 @@ INLINE void resample(const walk &walk)
     }
 }
 
-IMAGE_KERNEL(td_resample)
+FRAMED_IMAGE_KERNEL(td_resample)
 {
     const tile tile = find_warp_tile(launch);
     if (tile.rows > 0) {

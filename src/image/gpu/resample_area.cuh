@@ -42,7 +42,7 @@ struct span_part {
     }
 
     // Of the run, `count` pixels are in the image.
-    INLINE void add(const walk &walk, char *row, int count, bool is_first,
+    INLINE void add(const walk &walk, source::row_type row, int count, bool is_first,
                     float (&sums)[channels]) const
     {
         run_request<RUN> request;
@@ -77,7 +77,7 @@ struct short_spans {
         }
     }
 
-    INLINE void along_row(const walk &walk, char *row, row_sums &sums) const
+    INLINE void along_row(const walk &walk, source::row_type row, row_sums &sums) const
     {
 #pragma unroll
         for (int i = 0; i < lane_pixels; i++) {
@@ -90,7 +90,7 @@ struct long_spans {
     const tdi_span (&spans)[lane_pixels];
     int longest;
 
-    INLINE void along_row(const walk &walk, char *row, row_sums &sums) const
+    INLINE void along_row(const walk &walk, source::row_type row, row_sums &sums) const
     {
         for_each_value([&](int i, int c) { sums[i][c] = 0; });
 #pragma unroll 1

@@ -29,7 +29,8 @@ struct tap_filter {
         }
     }
 
-    INLINE void along_row(const walk &walk, char *row, int, float (&sums)[channels]) const
+    INLINE void along_row(const walk &walk, source::row_type row, int,
+                          float (&sums)[channels]) const
     {
 #pragma unroll
         for (int k = 0; k < K; k++) {
@@ -94,7 +95,8 @@ struct tap_filter<K, true> {
         }
     }
 
-    INLINE void along_row(const walk &walk, char *row, int count, number (&sums)[channels]) const
+    INLINE void along_row(const walk &walk, source::row_type row, int count,
+                          number (&sums)[channels]) const
     {
         run_request<K> request;
         request.load(walk.src, row, first, count);
@@ -148,7 +150,7 @@ INLINE void resample_by_taps(const walk &walk, int method)
 
     number window[lane_pixels][channels][K] = {};
     const auto push_row = [&](int index, int count) {
-        char *row = walk.source_row(index);
+        source::row_type row = walk.source_row(index);
 #pragma unroll
         for (int i = 0; i < lane_pixels; i++) {
             number sums[channels];

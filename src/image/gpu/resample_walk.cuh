@@ -66,7 +66,7 @@ struct walk {
         return tdi_clamp(index - args.x.origin, 0, src.view.width - 1);
     }
 
-    INLINE char *source_row(int index) const
+    INLINE source::row_type source_row(int index) const
     {
         return src.row(tdi_clamp(index - args.y.origin, 0, src.view.height - 1));
     }

@@ -9,7 +9,9 @@
 
 enum {
     MAX_ROW_PIXELS = 1 << 30,
-    MAX_TILES = 1 << 30
+    MAX_TILES = 1 << 30,
+    /* Enough to repay a warp's start, and few enough to keep the GPU's last wave short. */
+    FRAME_WARP_ROWS = 4
 };
 
 typedef struct launcher {
@@ -17,9 +19,10 @@ typedef struct launcher {
     tdi_schedule schedule;
     int64_t image_count; /* after dense images are joined into one row */
     tdi_gpu_launch launch;
+    const tdi_frame *frames; /* in the table */
 } launcher;
 
-/* What does not fit in the kernel's parameters: jobs, then granules, then taps. */
+/* What does not fit in the kernel's parameters: jobs, then frames, then granules, then taps. */
 typedef struct job_table {
     char *host;
     char *device;
@@ -75,7 +78,8 @@ static void flatten(launcher *self, tdi_job *job)
             return;
         }
     }
-    if (join_rows(job, job->dst.height, job->src.row_stride, job->dst.row_stride) &&
+    if (!tdi_decodes(pass) &&
+        join_rows(job, job->dst.height, job->src.row_stride, job->dst.row_stride) &&
         pass->job_count == 1 && !reads_operands(pass) &&
         join_rows(job, self->image_count, job->src.image_stride, job->dst.image_stride)) {
         self->image_count = 1;
@@ -87,6 +91,10 @@ static int64_t prepare_job(launcher *self, int64_t index, tdi_gpu_job *work)
 {
     const tdi_schedule *schedule = &self->schedule;
     *work = (tdi_gpu_job){.job = self->pass->jobs[index]};
+    if (tdi_job_is_hidden(self->pass, index)) {
+        work->tiles_across = divisor_of(1);
+        return 0;
+    }
     int64_t tile_width = schedule->tile_width;
     if (self->pass->heavy == TDI_HEAVY_NONE) {
         flatten(self, &work->job);
@@ -113,7 +121,7 @@ static td_status number_shared_tiles(launcher *self)
     const int64_t tiles = prepare_job(self, 0, &self->launch.shared_job);
     TDI_TRY(set_tile_count(
         self, tiles > MAX_TILES / self->image_count ? INT64_MAX : tiles * self->image_count));
-    self->launch.tiles_per_image = divisor_of(tiles);
+    self->launch.tiles_per_image = divisor_of(tiles > 0 ? tiles : 1);
     return TD_OK;
 }
 
@@ -152,7 +160,8 @@ static td_status number_own_tiles(launcher *self, tdi_gpu_job *jobs, uint32_t *i
 static int64_t table_bytes(const launcher *self)
 {
     const tdi_pass *pass = self->pass;
-    const int64_t per_job = sizeof(tdi_gpu_job) + MAX_GRANULES_PER_IMAGE * sizeof(uint32_t);
+    const int64_t per_job = sizeof(tdi_gpu_job) + (pass->frames != NULL ? sizeof(tdi_frame) : 0) +
+                            MAX_GRANULES_PER_IMAGE * sizeof(uint32_t);
     return (pass->job_count > 1 ? pass->job_count * per_job : 0) +
            (self->schedule.pack_weights == NULL ? tdi_table_bytes(pass) : 0);
 }
@@ -167,6 +176,11 @@ static td_status fill_table(launcher *self, const job_table *table, td_stream *s
     } else {
         jobs = (tdi_gpu_job *)table->host;
         offset = count * (int64_t)sizeof *jobs;
+        if (self->pass->frames != NULL) {
+            memcpy(table->host + offset, self->pass->frames, (size_t)count * sizeof(tdi_frame));
+            self->frames = (const tdi_frame *)(table->device + offset);
+            offset += count * (int64_t)sizeof(tdi_frame);
+        }
         TDI_TRY(number_own_tiles(self, jobs, (uint32_t *)(table->host + offset)));
         self->launch.jobs = (const tdi_gpu_job *)table->device;
         self->launch.image_of_granule = (const uint32_t *)(table->device + offset);
@@ -180,15 +194,38 @@ static td_status fill_table(launcher *self, const job_table *table, td_stream *s
     return tdi_copy_bytes_now(stream, table->device, table->host, offset);
 }
 
+/* Adds the blocks that make the frames to the `*blocks` that make tiles. */
+static td_status add_frames(const launcher *self, tdi_gpu_frames *frames, uint32_t *blocks)
+{
+    const tdi_pass *pass = self->pass;
+    int64_t rows = 0;
+    for (int64_t i = 0; i < pass->job_count; i++) {
+        rows += pass->frames[i].dst.height;
+    }
+    const int64_t each =
+        tdi_ceil_div(rows, pass->job_count * self->schedule.block_warps * FRAME_WARP_ROWS);
+    if (each > MAX_TILES / pass->image_count) {
+        return tdi_fail(TD_INVALID, "the batch is too large for one GPU launch; split it");
+    }
+    *frames =
+        (tdi_gpu_frames){*blocks, divisor_of(each), self->frames, pass->frames[0], pass->fill};
+    *blocks += (uint32_t)(each * pass->image_count);
+    return TD_OK;
+}
+
 static td_status launch(launcher *self, tdi_kernel kernel, td_stream *stream)
 {
     const tdi_schedule *schedule = &self->schedule;
     self->launch.tile_rows = schedule->tile_rows;
-    const tdi_launch_shape shape = {
+    tdi_launch_shape shape = {
         .grid = {(uint32_t)tdi_ceil_div(self->launch.tile_count, schedule->block_tiles), 1, 1},
         .block = {(uint32_t)(TDI_WARP * schedule->block_warps), 1, 1},
         .shared_bytes = schedule->shared_bytes};
-    void *arguments[] = {&self->launch};
+    tdi_gpu_frames frames;
+    if (self->pass->frames != NULL) {
+        TDI_TRY(add_frames(self, &frames, &shape.grid[0]));
+    }
+    void *arguments[] = {&self->launch, &frames};
     td_status status = tdi_send_point_args(self->pass, stream, self->launch.points);
     if (status == TD_OK) {
         status = tdi_launch(kernel, stream, &shape, arguments);

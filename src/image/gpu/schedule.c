@@ -15,6 +15,8 @@ static const tdi_builtin sample_kernel = {"td_sample", "image/gpu/sample.cu",
                                           tdi_specialise_image_kernel};
 static const tdi_builtin bilateral_kernel = {"td_bilateral", "image/gpu/bilateral.cu",
                                              tdi_specialise_image_kernel};
+static const tdi_builtin encode_kernel = {"td_encode", "image/gpu/encode.cu",
+                                          tdi_specialise_image_kernel};
 
 /* The most pixels, a power of two from `least`, of which a lane loads at most 16 bytes and stores
  * at most 64. */
@@ -31,12 +33,12 @@ static void schedule_points(const tdi_pass *pass, tdi_schedule *schedule)
 {
     const bool loads_words =
         td_dtype_size(pass->src.dtype) == 1 && schedule->variant.src.layout != TDI_STRIDED;
-    const int32_t pixels =
-        pixels_that_fit(4, tdi_format_bytes(pass->src), tdi_format_bytes(pass->dst));
+    const int loaded_bytes = tdi_decodes(pass) ? 2 : tdi_format_bytes(pass->src);
+    const int32_t pixels = pixels_that_fit(4, loaded_bytes, tdi_format_bytes(pass->dst));
     use_warp_tiles(schedule, &point_kernel, loads_words ? pixels : 4);
     /* Enough loads in flight to fill the memory bus; more only spreads the stores out. */
     const int32_t moved =
-        schedule->variant.lane_pixels * (tdi_format_bytes(pass->src) + tdi_format_bytes(pass->dst));
+        schedule->variant.lane_pixels * (loaded_bytes + tdi_format_bytes(pass->dst));
     schedule->variant.stretches = schedule->tile_rows = moved > 48 ? 1 : moved > 24 ? 2 : 4;
 }
 
@@ -131,6 +133,13 @@ static void schedule_bilateral(const tdi_pass *pass, tdi_schedule *schedule, int
     }
 }
 
+static void schedule_encode(const tdi_pass *pass, tdi_schedule *schedule)
+{
+    use_warp_tiles(schedule, &encode_kernel, 8);
+    schedule->variant.dst_coding = pass->jobs[0].heavy.encode;
+    schedule->tile_rows = 3;
+}
+
 tdi_schedule tdi_schedule_pass(const tdi_pass *pass, int multiprocessors)
 {
     tdi_schedule schedule = {.variant = tdi_variant_of(pass)};
@@ -152,6 +161,9 @@ tdi_schedule tdi_schedule_pass(const tdi_pass *pass, int multiprocessors)
     case TDI_HEAVY_STENCIL:
     case TDI_HEAVY_BELL_THRESHOLD:
         tdi_schedule_linear(pass, &schedule, multiprocessors);
+        break;
+    case TDI_HEAVY_ENCODE:
+        schedule_encode(pass, &schedule);
         break;
     case TDI_HEAVY_BILATERAL:
         schedule_bilateral(pass, &schedule, multiprocessors);

@@ -3,34 +3,13 @@
 
 #include "image/gpu/byte_run.cuh"
 #include "image/gpu/tile.cuh"
+#include "image/gpu/word_request.cuh"
 
-// Loads of the aligned words around BYTES bytes. Nothing waits for them until `take`.
-template <int BYTES>
-struct word_request {
-    static constexpr int count = (BYTES + 6) / 4;
-    uint32_t words[count];
-    uint32_t misalignment;
-
-    // Touches only words that hold one of the bytes from `begin` up to `end`, which is past it.
-    INLINE void load(const char *address, int begin, int end)
-    {
-        misalignment = (uint64_t)address & 3;
-        const uint32_t *aligned = (const uint32_t *)((uint64_t)address & ~3UL);
-#pragma unroll
-        for (int k = 0; k < count; k++) {
-            const bool is_wanted = (k == 0 || (int)misalignment + end > 4 * k) &&
-                                   (begin == 0 || (int)misalignment < 4 * k + 4 - begin);
-            words[k] = is_wanted ? __ldg(aligned + k) : 0;
-        }
-    }
-
-    INLINE uint32_t take(int k) const
-    {
-        return __funnelshift_r(words[k], words[min(k + 1, count - 1)], 8 * misalignment);
-    }
-};
-
+#if SRC_PACKING
+#include "image/gpu/subsampled_source.cuh"
+#else
 struct source : typed_view<src_pixel, SRC_LAYOUT, SRC_MIRRORS> {
+    using row_type = char *;
     static constexpr bool has_byte_runs = src_pixel::item_bytes == 1 && SRC_LAYOUT != TDI_STRIDED;
     head_stages head;
 
@@ -62,6 +41,7 @@ struct source : typed_view<src_pixel, SRC_LAYOUT, SRC_MIRRORS> {
         return (x | y) < 0 ? inner_pixel{} : loaded;
     }
 };
+#endif
 
 // N neighbouring pixels on their way from memory. The first `count`, at least one, are real; the
 // rest have any value.
@@ -69,7 +49,7 @@ template <int N, bool AS_WORDS = source::has_byte_runs>
 struct run_request {
     src_pixel loaded[N];
 
-    INLINE void load(const source &src, char *row, int x, int count)
+    INLINE void load(const source &src, source::row_type row, int x, int count)
     {
 #pragma unroll
         for (int i = 0; i < N; i++) {
@@ -86,6 +66,10 @@ struct run_request {
     }
 };
 
+#if SRC_PACKING
+template <int N>
+struct run_request<N, true> : word_run_request<N> {};
+#else
 template <int N>
 struct run_request<N, true> {
     using run = byte_run<src_pixel::channels, N, SRC_LAYOUT == TDI_PLANAR>;
@@ -122,12 +106,13 @@ struct run_request<N, true> {
         }
     }
 };
+#endif
 
 // The pixels of a request as a byte_run, where the head gives bytes.
 template <int N, bool AS_WORDS>
 INLINE auto take_bytes(const source &src, const run_request<N, AS_WORDS> &request)
 {
-    if constexpr (AS_WORDS && head_stages::is_empty) {
+    if constexpr (AS_WORDS && !SRC_PACKING && head_stages::is_empty) {
         return request.raw(src);
     } else {
         inner_pixel pixels[N];

@@ -24,6 +24,18 @@ static tdi_side side_of(const tdi_pass *pass, bool is_source)
     return (tdi_side){packed ? TDI_PACKED : TDI_PLANAR, mirrors};
 }
 
+static tdi_side subsampled_side_of(const tdi_pass *pass)
+{
+    tdi_side side = {TDI_PACKED, false};
+    for (int64_t i = 0; i < pass->job_count; i++) {
+        if (!tdi_yuv_is_dense(pass->src_coding.packing, &pass->jobs[i].src)) {
+            side.layout = TDI_STRIDED;
+        }
+        side.mirrors |= pass->jobs[i].picture.step_x < 0;
+    }
+    return side;
+}
+
 /* A copy needs only the size of its elements, so one kernel serves all types of that size. */
 static td_dtype copied_as(td_dtype dtype)
 {
@@ -34,11 +46,18 @@ static td_dtype copied_as(td_dtype dtype)
 tdi_variant tdi_variant_of(const tdi_pass *pass)
 {
     tdi_variant variant = {.format = pass->src,
-                           .src = side_of(pass, true),
+                           .src =
+                               tdi_decodes(pass) ? subsampled_side_of(pass) : side_of(pass, true),
+                           .src_coding = pass->src_coding,
                            .dst = side_of(pass, false),
                            .per_image = pass->job_count > 1,
                            .head_count = pass->head_count,
                            .point_count = pass->point_count};
+    if (pass->frames != NULL) {
+        variant.has_frames = true;
+        variant.frames_are_constant = pass->fill.border == TDI_BORDER_CONSTANT;
+        variant.unpadded_count = variant.frames_are_constant ? pass->unpadded_count : 0;
+    }
     if (pass->heavy == TDI_HEAVY_NONE && pass->point_count == 0) {
         variant.format.dtype = copied_as(pass->src.dtype);
     }
@@ -110,6 +129,8 @@ void tdi_specialise_image_kernel(tdi_text *source, const void *variant)
     define_pixel(source, "DST_PIXEL", self, self->point_count);
     define_stages(source, "HEAD_STAGES", self, 0, self->head_count);
     define_stages(source, "TAIL_STAGES", self, self->head_count, self->point_count);
+    define_pixel(source, "FILL_PIXEL", self, self->unpadded_count);
+    define_stages(source, "FILL_STAGES", self, self->unpadded_count, self->point_count);
     const struct {
         const char *name;
         int32_t value;
@@ -120,6 +141,12 @@ void tdi_specialise_image_kernel(tdi_text *source, const void *variant)
         {"DST_LAYOUT", self->dst.layout},
         {"DST_MIRRORS", self->dst.mirrors},
         {"PER_IMAGE", self->per_image},
+        {"SRC_PACKING", self->src_coding.packing},
+        {"SRC_BLUE", self->src_coding.blue},
+        {"DST_PACKING", self->dst_coding.packing},
+        {"DST_BLUE", self->dst_coding.blue},
+        {"HAS_FRAMES", self->has_frames},
+        {"FRAMES_ARE_CONSTANT", self->frames_are_constant},
         {"LANE_PIXELS", self->lane_pixels},
         {"BLOCK_WARPS", self->block_warps},
         {"POINT_STRETCHES", self->stretches},

@@ -25,6 +25,11 @@ typedef struct tdi_variant {
     tdi_side src;
     tdi_side dst;
     int32_t per_image;
+    tdi_coding src_coding;
+    tdi_coding dst_coding;
+    int32_t has_frames;
+    int32_t frames_are_constant;
+    int32_t unpadded_count;
     int32_t lane_pixels;
     int32_t block_warps;
     int32_t stretches; /* of the point kernel */

@@ -1,4 +1,4 @@
-#include "image/plan/lower.h"
+#include "image/ops/cvtcolor_subsampled.h"
 
 /* X(code, source channels, result channels, stage, variant). In a shuffle's variant each
  * hexadecimal digit, from the right, names the source of a channel; 4 is opaque alpha. */
@@ -32,7 +32,8 @@
 #define CONVERSION(code, from, to, kind, variant)                                                  \
     [TD_COLOR_##code] = {#code, from, to, TDI_POINT_##kind, variant},
 
-static const tdi_enum codes = {"ColorConversion", (const tdi_choice[]){CODES(CHOICE){NULL, 0}}};
+static const tdi_enum codes = {
+    "ColorConversion", (const tdi_choice[]){CODES(CHOICE) TDI_SUBSAMPLED_CODES(CHOICE){NULL, 0}}};
 
 static const struct conversion {
     const char *name;
@@ -49,7 +50,11 @@ static const tdi_param params[] = {
 
 static td_status lower(tdi_lowering *image, const void *options)
 {
-    const struct conversion *conversion = &conversions[((const td_cvtcolor_opts *)options)->code];
+    const td_color_code code = ((const td_cvtcolor_opts *)options)->code;
+    if (tdi_is_subsampled_code(code)) {
+        return tdi_lower_subsampled(image, code);
+    }
+    const struct conversion *conversion = &conversions[code];
     const tdi_format format = image->format;
     if (format.channels != conversion->from) {
         return tdi_fail(TD_INVALID, "src must have %d channels for code %s, got %d",
@@ -70,7 +75,9 @@ const tdi_op tdi_op_cvtcolor = {
     .name = "cvtcolor",
     .doc = "Converts colours. Grey keeps a channel axis of 1. Grey and YUV need an unsigned type, "
            "float16 or float32; so does HSV, but not uint16. Hue runs from 0 to 179 in uint8, or "
-           "to 255 with _FULL, and to 360 in floats. Added alpha is the type's maximum, or 1.0.",
+           "to 255 with _FULL, and to 360 in floats. Added alpha is the type's maximum, or 1.0. "
+           "YUV 4:2:0 is uint8 of shape (H * 3 / 2, W, 1), and 4:2:2 of shape (H, W, 2) or (H, 2 * "
+           "W, 1); both are BT.601 with limited range, and their subsampled sides are even.",
     .promise = "cv2.cvtColor: exact on integers, but from HSV within 1 level. Floats are within "
                "1e-6 of the result's range.",
     .params = params,

@@ -1,4 +1,4 @@
-#include "image/plan/lower.h"
+#include "image/ops/parts.h"
 
 #include <float.h>
 
@@ -6,7 +6,7 @@ enum {
     KEYWORD = TDI_OPTIONAL | TDI_KEYWORD_ONLY
 };
 
-static const tdi_enum flag_sets = {
+const tdi_enum tdi_normalize_flags = {
     "NormalizeFlags", (const tdi_choice[]){{"None", 0},
                                            {"SCALE_IS_STDDEV", TD_NORMALIZE_SCALE_IS_STDDEV},
                                            {NULL, 0}}};
@@ -16,7 +16,7 @@ static const tdi_param params[] = {
         TDI_PARAM_ARRAY, td_normalize_opts, base,
         "Is subtracted: a value for each channel, or a tensor whose axes of size 1 broadcast."),
     TDI_PARAM(TDI_PARAM_ARRAY, td_normalize_opts, scale, "Gives k, and broadcasts as base does."),
-    TDI_ENUM(td_normalize_opts, flags, flag_sets,
+    TDI_ENUM(td_normalize_opts, flags, tdi_normalize_flags,
              "With SCALE_IS_STDDEV, k is 1 / sqrt(scale ** 2 + epsilon); without, scale.",
              .flags = TDI_OPTIONAL),
     TDI_REALS(td_normalize_opts, globalscale, 1, -FLT_MAX, FLT_MAX, "Multiplies every value.",
@@ -27,9 +27,8 @@ static const tdi_param params[] = {
     {0},
 };
 
-static td_status lower(tdi_lowering *image, const void *options)
+td_status tdi_lower_normalize(tdi_lowering *image, const td_normalize_opts *opts, td_dtype dtype)
 {
-    const td_normalize_opts *opts = options;
     tdi_point_args args = {.normalize = {.global_scale = (float)opts->globalscale,
                                          .global_shift = (float)opts->globalshift,
                                          .epsilon = (float)opts->epsilon,
@@ -37,10 +36,15 @@ static td_status lower(tdi_lowering *image, const void *options)
     bool is_positional = false;
     TDI_TRY(tdi_bind_operand(image, "base", opts->base, &args.normalize.base, &is_positional));
     TDI_TRY(tdi_bind_operand(image, "scale", opts->scale, &args.normalize.scale, &is_positional));
-    const tdi_format to = {image->dst != NULL ? image->dst->dtype : image->format.dtype,
-                           image->format.channels};
+    const tdi_format to = {dtype, image->format.channels};
     return tdi_add_point(image, TDI_POINT_NORMALIZE, is_positional ? TDI_NORMALIZE_POSITIONAL : 0,
                          to, &args);
+}
+
+static td_status lower(tdi_lowering *image, const void *options)
+{
+    return tdi_lower_normalize(image, options,
+                               image->dst != NULL ? image->dst->dtype : image->format.dtype);
 }
 
 const tdi_op tdi_op_normalize = {

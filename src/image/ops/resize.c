@@ -1,31 +1,18 @@
-#include "image/plan/lower.h"
+#include "image/ops/parts.h"
 
-static const tdi_enum interps = {"Interp",
-                                 (const tdi_choice[]){{"NEAREST", TD_INTERP_NEAREST},
-                                                      {"LINEAR", TD_INTERP_LINEAR},
-                                                      {"CUBIC", TD_INTERP_CUBIC},
-                                                      {"AREA", TD_INTERP_AREA},
-                                                      {"NEAREST_FLOOR", TD_INTERP_NEAREST_FLOOR},
-                                                      {NULL, 0}}};
+const tdi_enum tdi_resize_interps = {
+    "Interp", (const tdi_choice[]){{"NEAREST", TD_INTERP_NEAREST},
+                                   {"LINEAR", TD_INTERP_LINEAR},
+                                   {"CUBIC", TD_INTERP_CUBIC},
+                                   {"AREA", TD_INTERP_AREA},
+                                   {"NEAREST_FLOOR", TD_INTERP_NEAREST_FLOOR},
+                                   {NULL, 0}}};
 
 static const tdi_param params[] = {
-    {.name = "shape",
-     .doc = "The whole shape of the result, in the layout of src.",
-     .type = TDI_PARAM_SHAPE,
-     .flags = TDI_OUTPUT | TDI_SYNONYM | TDI_TENSOR_FORM,
-     .offset = offsetof(td_resize_opts, size)},
-    {.name = "sizes",
-     .doc = "A (width, height) for each image.",
-     .type = TDI_PARAM_INT,
-     .flags = TDI_OUTPUT | TDI_SYNONYM | TDI_RAGGED_FORM | TDI_PER_IMAGE,
-     .offset = offsetof(td_resize_opts, size),
-     .length = 2,
-     .low = 1,
-     .high = TD_MAX_IMAGE_SIDE},
-    TDI_ENUM(td_resize_opts, interp, interps, "How pixels are interpolated.", .flags = TDI_OPTIONAL,
-             .fallback = TD_INTERP_LINEAR),
-    TDI_INTS(td_resize_opts, size, 2, 1, TD_MAX_IMAGE_SIDE, "The (width, height) of the result.",
-             .flags = TDI_OUTPUT | TDI_SYNONYM | TDI_KEYWORD_ONLY | TDI_PER_IMAGE),
+    TDI_SHAPE_AND_SIZES(td_resize_opts),
+    TDI_ENUM(td_resize_opts, interp, tdi_resize_interps, "How pixels are interpolated.",
+             .flags = TDI_OPTIONAL, .fallback = TD_INTERP_LINEAR),
+    TDI_SIZE(td_resize_opts),
     {0},
 };
 

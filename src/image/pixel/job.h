@@ -8,11 +8,13 @@
 #include "image/pixel/linear.h"
 #include "image/pixel/resample.h"
 #include "image/pixel/sample.h"
+#include "image/pixel/subsampled.h"
 
 typedef union tdi_heavy_args {
     tdi_resample_args resample;
     tdi_sample_args sample;
     tdi_antialias_args antialias;
+    tdi_coding encode; /* the same in every job */
     tdi_window window; /* the start of every filter's arguments */
     tdi_separable_args separable;
     tdi_mean_args mean;
@@ -29,6 +31,7 @@ typedef struct tdi_job {
     tdi_view dst;
     int32_t x;
     int32_t y;
+    tdi_picture picture; /* of a subsampled source */
     tdi_heavy_args heavy;
 } tdi_job;
 

@@ -9,7 +9,8 @@ static void describe_side(tdi_text *text, const tdi_pass *pass, bool is_source)
     int32_t height = 0;
     bool sizes_differ = false;
     for (int64_t i = 0; i < pass->job_count; i++) {
-        const tdi_view *view = is_source ? &pass->jobs[i].src : &pass->jobs[i].dst;
+        const tdi_view *dst = pass->frames != NULL ? &pass->frames[i].dst : &pass->jobs[i].dst;
+        const tdi_view *view = is_source ? &pass->jobs[i].src : dst;
         sizes_differ |= i > 0 && (view->width != width || view->height != height);
         width = tdi_max(width, view->width);
         height = tdi_max(height, view->height);
@@ -31,7 +32,10 @@ void tdi_account_add(tdi_account *account, const tdi_segment *segment, const td_
                     segment->stage_count > 0 ? "" : name);
     for (int i = 0; i < segment->stage_count; i++) {
         name = segment->stages[i]->name;
-        tdi_text_append(text, "%s%s", i > 0 ? " -> " : "", name);
+        /* The stages of one call lie side by side, and it is named once. */
+        if (i == 0 || segment->stages[i] != segment->stages[i - 1] + 1) {
+            tdi_text_append(text, "%s%s", i > 0 ? " -> " : "", name);
+        }
     }
     const int64_t count = segment->pass.image_count;
     tdi_text_append(text, "\n  %" PRId64 " image%s on %s, from ", count, count == 1 ? "" : "s",

@@ -82,8 +82,9 @@ static td_status lower_images(const tdi_op *op, const char *options, tdi_lowerin
     image->is_per_image = header.count > 0 || td_array_is_ragged(call->src) ||
                           (tdi_has_ragged_option(op, options) &&
                            tdi_axis_extent(call->src, call->src_axes.image) > 0);
-    const bool may_differ =
-        image->is_per_image || (image->dst != NULL && td_array_is_ragged(image->dst));
+    const bool may_differ = image->is_per_image ||
+                            (image->dst != NULL && td_array_is_ragged(image->dst)) ||
+                            (op->is_random && tdi_axis_extent(call->src, call->src_axes.image) > 0);
     image->count = may_differ ? tdi_axis_extent(call->src, call->src_axes.image) : 1;
     for (image->index = 0; image->index < image->count; image->index++) {
         const size_t offset = header.count > 0 ? (size_t)image->index * op->opts_size : 0;
@@ -100,17 +101,38 @@ static td_status lower_images(const tdi_op *op, const char *options, tdi_lowerin
     return TD_OK;
 }
 
-static td_status declare_result(const tdi_lowering *image, td_array **out)
+static td_status check_stackable(const tdi_call *call)
+{
+    const tdi_stage *last = &call->stages[call->stage_count - 1];
+    const tdi_region *first = &last->args[0].region;
+    for (int64_t i = 1; i < last->args_count; i++) {
+        const tdi_region *region = &last->args[i].region;
+        if (region->x.length != first->x.length || region->y.length != first->y.length) {
+            return tdi_fail(TD_INVALID,
+                            "the images of a tensor must have one size, but image 0 is %dx%d and "
+                            "image %" PRId64 " is %dx%d (width x height)",
+                            first->x.length, first->y.length, i, region->x.length,
+                            region->y.length);
+        }
+    }
+    return TD_OK;
+}
+
+static td_status declare_result(const tdi_op *op, const tdi_lowering *image, td_array **out)
 {
     tdi_call *call = image->call;
     const td_array *src = call->src;
     const tdi_format format = image->format;
-    if (format.channels > 1 && call->dst_axes.channel < 0) {
+    const bool needs_channels = format.channels > 1 || (op->stacks && td_array_is_ragged(src));
+    if (needs_channels && call->dst_axes.channel < 0) {
         call->dst_axes.channel = (int8_t)(call->dst_axes.x + 1);
     }
     const tdi_axes axes = call->dst_axes;
     const int64_t count = tdi_axis_extent(src, call->src_axes.image);
-    if (td_array_is_ragged(src) || (image->is_per_image && image->sets_size && axes.image >= 0)) {
+    if (op->stacks) {
+        TDI_TRY(check_stackable(call));
+    } else if (td_array_is_ragged(src) ||
+               (image->is_per_image && image->sets_size && axes.image >= 0)) {
         TDI_TRY(tdi_ragged_declare(src->device, format.dtype, axes, format.channels, count, out));
         for (int64_t i = 0; i < count; i++) {
             const tdi_region *region = &call->stages[call->stage_count - 1].args[i].region;
@@ -173,7 +195,7 @@ td_status tdi_apply(const tdi_op *op, td_stream *stream, td_array **dst, const t
     td_array *result = NULL;
     td_status status = lower_call(op, options, &image);
     if (status == TD_OK && *dst == NULL) {
-        status = declare_result(&image, &result);
+        status = declare_result(op, &image, &result);
     }
     if (status != TD_OK) {
         tdi_set_message("%s: %s", op->name, td_last_error());

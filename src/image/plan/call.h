@@ -7,7 +7,7 @@
 #include "image/op.h"
 
 enum {
-    TDI_MAX_STAGES = 4,
+    TDI_MAX_STAGES = 6,
     TDI_MAX_OPERANDS = 4
 };
 
@@ -16,6 +16,8 @@ typedef enum tdi_stage_kind {
     TDI_STAGE_INDEX,
     TDI_STAGE_POINT,
     TDI_STAGE_HEAVY,
+    TDI_STAGE_PAD,    /* an index stage whose region, never flipped, overhangs in some image */
+    TDI_STAGE_DECODE, /* from a subsampled picture to the format `point.to` */
 } tdi_stage_kind;
 
 /* The pixels from `start` on along one axis, perhaps in reverse. */
@@ -42,7 +44,9 @@ typedef struct tdi_stage {
     tdi_heavy_kind heavy;
     td_interp interp;
     tdi_point point;
-    int64_t args_count; /* one for each image, or one for all */
+    const tdi_fill *fill; /* of a pad stage */
+    tdi_coding coding;    /* of a decode stage */
+    int64_t args_count;   /* one for each image, or one for all */
     tdi_stage_args *args;
 } tdi_stage;
 

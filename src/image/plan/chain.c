@@ -134,6 +134,13 @@ static td_status make_jobs(plan *self)
         if (segment->jobs == NULL) {
             return tdi_no_memory();
         }
+        if (segment->pad != NULL) {
+            segment->pass.frames = segment->frames =
+                tdi_arena_alloc(&self->arena, (size_t)self->job_count, sizeof(tdi_frame));
+            if (segment->frames == NULL) {
+                return tdi_no_memory();
+            }
+        }
         segment->pass.image_count = self->image_count;
         segment->pass.job_count = self->job_count;
         segment->pass.jobs = segment->jobs;
@@ -156,7 +163,7 @@ static td_status allocate_between(const plan *self, tdi_segment *writer, interme
     const int64_t repeats = self->image_count / self->job_count;
     int64_t bytes = 0;
     for (int64_t i = 0; i < self->job_count && bytes < INT64_MAX / 2; i++) {
-        bytes += tdi_intermediate_bytes(&writer->jobs[i]);
+        bytes += tdi_intermediate_bytes(writer, i);
     }
     if (__builtin_mul_overflow(bytes, repeats, &out->bytes)) {
         return tdi_no_memory();
@@ -164,8 +171,8 @@ static td_status allocate_between(const plan *self, tdi_segment *writer, interme
     TDI_TRY(tdi_alloc(self->last->stream, out->bytes, &out->memory));
     char *next = out->memory;
     for (int64_t i = 0; i < self->job_count; i++) {
-        tdi_job_attach(&writer->jobs[i], &writer[1].jobs[i], next, repeats > 1 ? bytes : 0);
-        next += tdi_intermediate_bytes(&writer->jobs[i]);
+        tdi_job_attach(writer, i, next, repeats > 1 ? bytes : 0);
+        next += tdi_intermediate_bytes(writer, i);
     }
     return TD_OK;
 }

@@ -112,7 +112,7 @@ static tdi_region heavy_reach(tdi_heavy_kind kind, tdi_job *job, tdi_region inpu
         return (tdi_region){antialias_reach(&args->x, args->filter, wanted.x),
                             antialias_reach(&args->y, args->filter, wanted.y)};
     }
-    if (kind == TDI_HEAVY_SAMPLE) {
+    if (kind == TDI_HEAVY_SAMPLE || kind == TDI_HEAVY_ENCODE) {
         return whole(input.x.length, input.y.length);
     }
     if (kind == TDI_HEAVY_RESAMPLE) {
@@ -148,11 +148,14 @@ static tdi_region plan_job(const tdi_segment *segment, int64_t image, tdi_region
     tdi_job *job = &segment->jobs[image];
     tdi_region output = {0};
     tdi_region *latest = &input;
-    for (int i = 0; i < segment->stage_count; i++) {
+    for (int i = 0; i < segment->stage_count && segment->stages[i] != segment->pad; i++) {
         const tdi_stage *stage = segment->stages[i];
         const tdi_stage_args *args = tdi_stage_args_of(stage, image);
         if (stage->kind == TDI_STAGE_INDEX) {
             *latest = narrow(*latest, args->region);
+        } else if (stage->kind == TDI_STAGE_DECODE) {
+            input = args->region;
+            job->picture = (tdi_picture){.width = input.x.length, .height = input.y.length};
         } else if (stage->kind == TDI_STAGE_HEAVY) {
             job->heavy = args->heavy;
             output = args->region;
@@ -171,31 +174,126 @@ static tdi_region plan_job(const tdi_segment *segment, int64_t image, tdi_region
                          : input;
 }
 
+/* The part of `range` that lies on an axis of `size` pixels. It may be empty. */
+static tdi_range inside(tdi_range range, int32_t size)
+{
+    const int32_t start = tdi_clamp(range.start, 0, size);
+    return (tdi_range){.start = start,
+                       .length = tdi_clamp(range.start + range.length, 0, size) - start};
+}
+
+/* Plans all but the frame's source view. `*wanted` and `*dst` come as the segment's, and leave as
+ * those of its job. Returns all of the image that is padded. */
+static tdi_region plan_frame(const tdi_segment *segment, int64_t image, tdi_region input,
+                             tdi_region *wanted, tdi_view *dst)
+{
+    int i = 0;
+    for (; segment->stages[i] != segment->pad; i++) {
+        input = tdi_stage_args_of(segment->stages[i], image)->region;
+    }
+    tdi_region canvas = tdi_stage_args_of(segment->pad, image)->region;
+    for (i++; i < segment->stage_count; i++) {
+        if (segment->stages[i]->kind == TDI_STAGE_INDEX) {
+            canvas = narrow(canvas, tdi_stage_args_of(segment->stages[i], image)->region);
+        }
+    }
+    canvas = narrow(canvas, *wanted);
+    tdi_frame *frame = &segment->frames[image];
+    *frame = (tdi_frame){
+        .dst = select_region(*dst, from_corner(canvas)), .x = canvas.x.start, .y = canvas.y.start};
+    *wanted = (tdi_region){inside(canvas.x, input.x.length), inside(canvas.y, input.y.length)};
+    if (wanted->x.length == 0 || wanted->y.length == 0) {
+        *wanted = whole(1, 1);
+    } else {
+        frame->left = wanted->x.start - frame->x;
+        frame->top = wanted->y.start - frame->y;
+        frame->right = frame->left + wanted->x.length;
+        frame->bottom = frame->top + wanted->y.length;
+    }
+    *dst = select_region(frame->dst, (tdi_region){{frame->left, wanted->x.length, false},
+                                                  {frame->top, wanted->y.length, false}});
+    return whole(input.x.length, input.y.length);
+}
+
+/* `packed` is all of the subsampled picture, of which the job reads the part `read`. */
+static void set_subsampled_source(const tdi_pass *pass, tdi_job *job, tdi_view packed,
+                                  tdi_region read)
+{
+    if (tdi_is_422(pass->src_coding.packing) && packed.width != job->picture.width) {
+        /* One channel of twice the width. */
+        packed.channel_stride = packed.pixel_stride;
+        packed.pixel_stride *= 2;
+    }
+    job->src = packed;
+    job->src.width = read.x.length;
+    job->src.height = read.y.length;
+    job->picture.x = (int32_t)first_index(read.x);
+    job->picture.y = (int32_t)first_index(read.y);
+    job->picture.step_x = read.x.is_flipped ? -1 : 1;
+    job->picture.step_y = read.y.is_flipped ? -1 : 1;
+}
+
+/* Whether the segment before this one may make only the pixels that this one reads. */
+static bool may_shrink_input(const tdi_segment *segment)
+{
+    return !segment[-1].is_positional && segment[-1].pass.heavy != TDI_HEAVY_ENCODE &&
+           !tdi_decodes(&segment->pass);
+}
+
 void tdi_plan_image(tdi_segment *segments, int count, int64_t image, tdi_view src, tdi_view dst)
 {
     tdi_region wanted =
         whole_input(segments, segments[count - 1].stage_count > 0 ? count : count - 1, image, src);
     for (int index = count - 1; index >= 0; index--) {
         const tdi_segment *segment = &segments[index];
-        const bool shrinks_input = index > 0 && !segments[index - 1].is_positional;
+        tdi_job *job = &segment->jobs[image];
+        const bool shrinks_input = index > 0 && may_shrink_input(segment);
         const tdi_region input = whole_input(segments, index, image, src);
-        const tdi_region read = plan_job(segment, image, input, wanted, dst, shrinks_input);
+        const tdi_region padded =
+            segment->pad != NULL ? plan_frame(segment, image, input, &wanted, &dst) : wanted;
+        /* A frame that repeats pixels may read any, so its job is planned as if it did too. */
+        const bool repeats = segment->pass.fill.border != TDI_BORDER_CONSTANT;
+        const tdi_region shown = wanted;
+        const tdi_view shown_dst = dst;
+        const tdi_region read =
+            plan_job(segment, image, input, repeats ? padded : wanted, dst, shrinks_input);
         wanted = shrinks_input ? unflipped(read) : input;
-        dst = index > 0 ? intermediate_view(segment->pass.src, wanted) : src;
-        segment->jobs[image].src = select_region(dst, shrinks_input ? from_corner(read) : read);
+        dst = index > 0 ? intermediate_view(segment[-1].pass.dst, wanted) : src;
+        if (tdi_decodes(&segment->pass)) {
+            set_subsampled_source(&segment->pass, job, dst, read);
+        } else {
+            job->src = select_region(dst, shrinks_input ? from_corner(read) : read);
+        }
+        if (repeats) {
+            segment->frames[image].src = job->src;
+            job->src = select_region(job->src, shown);
+            job->dst = shown_dst;
+        }
     }
 }
 
-int64_t tdi_intermediate_bytes(const tdi_job *writer)
+int64_t tdi_intermediate_bytes(const tdi_segment *writer, int64_t index)
 {
-    const int64_t row = writer->dst.row_stride;
-    return (row < 0 ? -row : row) * writer->dst.height;
+    const tdi_view *dst =
+        writer->frames != NULL ? &writer->frames[index].dst : &writer->jobs[index].dst;
+    return (dst->row_stride < 0 ? -dst->row_stride : dst->row_stride) * dst->height;
 }
 
-void tdi_job_attach(tdi_job *writer, tdi_job *reader, char *memory, int64_t image_stride)
+static void attach(tdi_view *view, char *memory, int64_t image_stride)
 {
-    writer->dst.data = memory + (uintptr_t)writer->dst.data;
-    reader->src.data = memory + (uintptr_t)reader->src.data;
-    writer->dst.image_stride = image_stride;
-    reader->src.image_stride = image_stride;
+    view->data = memory + (uintptr_t)view->data;
+    view->image_stride = image_stride;
+}
+
+void tdi_job_attach(const tdi_segment *writer, int64_t index, char *memory, int64_t image_stride)
+{
+    const tdi_segment *reader = writer + 1;
+    attach(&writer->jobs[index].dst, memory, image_stride);
+    attach(&reader->jobs[index].src, memory, image_stride);
+    if (writer->frames != NULL) {
+        attach(&writer->frames[index].dst, memory, image_stride);
+    }
+    if (reader->frames != NULL) {
+        attach(&reader->frames[index].src, memory, image_stride);
+    }
 }

@@ -1,6 +1,7 @@
 #include "image/plan/lower.h"
 
 #include "base/text.h"
+#include "image/cpu/rows.h"
 
 #include <assert.h>
 #include <float.h>
@@ -56,6 +57,47 @@ td_status tdi_add_crop(tdi_lowering *image, int32_t x, int32_t y, int32_t width,
     const tdi_stage_args args = {.region = {{x, width, false}, {y, height, false}}};
     image->sets_size = true;
     return tdi_add_stage(image, (tdi_stage){.kind = TDI_STAGE_INDEX}, &args);
+}
+
+td_status tdi_add_padded_crop(tdi_lowering *image, int32_t x, int32_t y, int32_t width,
+                              int32_t height, td_border border, const double *value)
+{
+    const bool overhangs = x < 0 || y < 0 || x + width > image->width || y + height > image->height;
+    tdi_stage *slot = &image->call->stages[image->next_stage];
+    tdi_stage stage = {.kind = image->index == 0 ? TDI_STAGE_INDEX : slot->kind};
+    if (image->index == 0) {
+        tdi_fill *fill = tdi_arena_alloc(&image->call->arena, 1, sizeof *fill);
+        if (fill == NULL) {
+            return tdi_no_memory();
+        }
+        *fill = (tdi_fill){.border = (int32_t)border};
+        tdi_plain_store_doubles(fill->pixel, image->format.dtype, value, image->format.channels);
+        stage.fill = fill;
+    }
+    const tdi_stage_args args = {.region = {{x, width, false}, {y, height, false}}};
+    image->sets_size = true;
+    TDI_TRY(tdi_add_stage(image, stage, &args));
+    slot->kind = overhangs ? TDI_STAGE_PAD : slot->kind;
+    return TD_OK;
+}
+
+td_status tdi_add_decode(tdi_lowering *image, tdi_coding coding, int32_t width, int32_t height,
+                         int32_t channels)
+{
+    const tdi_stage_args args = {.region = {{.length = width}, {.length = height}}};
+    image->format.channels = channels;
+    const tdi_stage stage = {.kind = TDI_STAGE_DECODE, .point.to = image->format, .coding = coding};
+    return tdi_add_stage(image, stage, &args);
+}
+
+td_status tdi_add_encode(tdi_lowering *image, tdi_coding coding)
+{
+    const tdi_stage_args args = {
+        .region = {{.length = image->width}, {.length = image->height / 2 * 3}},
+        .heavy.encode = coding};
+    image->format.channels = 1;
+    return tdi_add_stage(image, (tdi_stage){.kind = TDI_STAGE_HEAVY, .heavy = TDI_HEAVY_ENCODE},
+                         &args);
 }
 
 td_status tdi_add_flip(tdi_lowering *image, bool left_right, bool top_bottom)

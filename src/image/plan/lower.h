@@ -37,6 +37,18 @@ td_status tdi_add_layout(tdi_lowering *image, const char *layout);
 /* The rectangle must lie inside the image. */
 td_status tdi_add_crop(tdi_lowering *image, int32_t x, int32_t y, int32_t width, int32_t height);
 
+/* Takes a rectangle that may reach beyond the image, where `border` then applies. `value` has a
+ * number for each channel; it and `border` are taken from the first image. */
+td_status tdi_add_padded_crop(tdi_lowering *image, int32_t x, int32_t y, int32_t width,
+                              int32_t height, td_border border, const double *value);
+
+/* From a subsampled picture of that size, which the image holds, to bytes of 1, 3 or 4 channels. */
+td_status tdi_add_decode(tdi_lowering *image, tdi_coding coding, int32_t width, int32_t height,
+                         int32_t channels);
+
+/* From bytes of 3 or 4 channels, with an even width and height, to 4:2:0. */
+td_status tdi_add_encode(tdi_lowering *image, tdi_coding coding);
+
 td_status tdi_add_flip(tdi_lowering *image, bool left_right, bool top_bottom);
 
 /* `args` may be NULL. They are copied, from the first image, and serve the whole batch. */

@@ -89,8 +89,18 @@ static td_status check_records(const tdi_param *param, const tdi_records *record
                : tdi_fail(TD_INVALID, "%s is NULL, or its count is negative", param->name);
 }
 
+static bool means_that_of_src(const tdi_param *param, const void *field)
+{
+    return (param->flags & TDI_OPTIONAL) != 0 &&
+           (param->type == TDI_PARAM_LAYOUT ||
+            (param->type == TDI_PARAM_DTYPE && *(const td_dtype *)field == TD_DTYPE_OF_SRC));
+}
+
 static td_status check_field(const tdi_op *op, const tdi_param *param, const void *field)
 {
+    if (means_that_of_src(param, field)) {
+        return TD_OK;
+    }
     switch (param->type) {
     case TDI_PARAM_INT:
     case TDI_PARAM_REAL:

@@ -7,10 +7,12 @@
 typedef struct tdi_segment {
     const tdi_stage *const *stages;
     int stage_count;
-    bool is_positional; /* it reads operands by the place of a pixel in its result */
-    const char *cut;    /* why the next stage could not join; NULL in the last segment */
+    bool is_positional;   /* it reads operands by the place of a pixel in its result */
+    const tdi_stage *pad; /* its pad stage, if it has one */
+    const char *cut;      /* why the next stage could not join; NULL in the last segment */
     tdi_pass pass;
     tdi_job *jobs;
+    tdi_frame *frames; /* with a pad stage */
 } tdi_segment;
 
 /* Starts an empty segment, which copies pixels of `format`. */
@@ -24,10 +26,10 @@ const char *tdi_segment_extend(tdi_segment *segment);
  * memory: see tdi_job_attach. */
 void tdi_plan_image(tdi_segment *segments, int count, int64_t image, tdi_view src, tdi_view dst);
 
-/* The bytes that a job's result takes as an intermediate, for one image. */
-int64_t tdi_intermediate_bytes(const tdi_job *writer);
+/* The bytes that the result of job `index` takes as an intermediate, for one image. */
+int64_t tdi_intermediate_bytes(const tdi_segment *writer, int64_t index);
 
-/* Gives the intermediate between two jobs its memory. */
-void tdi_job_attach(tdi_job *writer, tdi_job *reader, char *memory, int64_t image_stride);
+/* Gives memory to the intermediate between job `index` of a segment and that of the next. */
+void tdi_job_attach(const tdi_segment *writer, int64_t index, char *memory, int64_t image_stride);
 
 #endif
