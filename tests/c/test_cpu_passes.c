@@ -139,8 +139,10 @@ static tdi_format add_points(trial *t, tdi_format format)
 /* A bilateral filter gets no points, which would magnify its distance from the model. */
 static void choose_stages(trial *t, tdi_heavy_kind heavy)
 {
-    static const int choices[] = {TDI_COUNT_OF(numbers), RESAMPLE_NUMBERS, FILTER_NUMBERS,
-                                  FILTER_NUMBERS};
+    static const int choices[] = {[TDI_HEAVY_NONE] = TDI_COUNT_OF(numbers),
+                                  [TDI_HEAVY_RESAMPLE] = RESAMPLE_NUMBERS,
+                                  [TDI_HEAVY_SEPARABLE] = FILTER_NUMBERS,
+                                  [TDI_HEAVY_BILATERAL] = FILTER_NUMBERS};
     tdi_pass *pass = &t->pass;
     const td_dtype dtype = numbers[random_int(0, choices[heavy] - 1)];
     pass->heavy = heavy;
@@ -379,8 +381,10 @@ static void test_random_pass(tdi_heavy_kind heavy)
 
 int main(void)
 {
+    static const tdi_heavy_kind modelled[] = {TDI_HEAVY_NONE, TDI_HEAVY_RESAMPLE,
+                                              TDI_HEAVY_SEPARABLE, TDI_HEAVY_BILATERAL};
     for (int round = 0; round < ROUNDS; round++) {
-        test_random_pass((tdi_heavy_kind)(round % (TDI_HEAVY_BILATERAL + 1)));
+        test_random_pass(modelled[round % TDI_COUNT_OF(modelled)]);
         free_guarded();
     }
     for (int round = 0; round < ROUNDS / 10; round++) {
