@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treadle.cv import Border, ColorConversion, Format, Interp, NormalizeFlags
+from treadle.cv import Border, ColorConversion, Format, Interp, MorphologyType, NormalizeFlags
 
 
 class Step(NamedTuple):
@@ -71,6 +71,7 @@ def color(code: ColorConversion) -> tuple[Step]:
     return (step("cvtcolor", code=code),)
 
 
+DILATE = step("morphology", morphologyType=MorphologyType.DILATE, maskSize=(5, 5), anchor=(-1, -1))
 TO_FLOAT = step("convertto", dtype=np.float32, scale=1 / 255)
 TO_PLANAR = step("reformat", layout="NCHW")
 
@@ -117,6 +118,9 @@ ROWS = [
     Row("gaussian 5x5", gaussian(5, 1.1), stated=3366, target=175),
     Row("gaussian 9x9", gaussian(9, 1.7), stated=9295, target=260),
     Row("box blur 5x5", box_blur(5), stated=3368, target=175),
+    Row("median 3x3", (step("median_blur", ksize=(3, 3)),), stated=7538, target=260),
+    Row("median 5x5", (step("median_blur", ksize=(5, 5)),), stated=20595, target=1500),
+    Row("dilate 5x5", (DILATE,), stated=1441, target=175),
     Row("bilateral 9", bilateral(9), stated=7141, target=2500, tolerance=1),
     Row("BGR to grey", color(ColorConversion.BGR2GRAY), stated=112, target=92),
     Row("BGR to RGB", color(ColorConversion.BGR2RGB), stated=169, target=140),

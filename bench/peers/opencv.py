@@ -28,6 +28,11 @@ def convertto(src: Any, dst: Any, dtype: Any, scale: float) -> Any:
     return np.multiply(src, dtype(scale), out=dst, dtype=dtype)
 
 
+def morphology(src: Any, dst: Any, **params: Any) -> Any:
+    mask = np.ones(params["maskSize"][::-1], np.uint8)
+    return cv2.morphologyEx(src, params["morphologyType"], mask, dst, params["anchor"])
+
+
 def normalize(src: Any, dst: Any, base: list[float], scale: list[float], flags: int) -> Any:
     """One colour matrix, which is several times faster than NumPy's broadcasting."""
     factors = np.reciprocal(scale) if flags else np.array(scale)
@@ -65,6 +70,8 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "gaussian": lambda src, dst, kernel_size, sigma, border: cv2.GaussianBlur(
         src, kernel_size, sigma[0], dst, sigma[1], border
     ),
+    "median_blur": lambda src, dst, ksize: cv2.medianBlur(src, ksize[0], dst),
+    "morphology": morphology,
     "normalize": normalize,
     "pillowresize": pillowresize,
     "reformat": reformat,

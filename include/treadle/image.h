@@ -511,6 +511,38 @@ typedef struct td_adaptivethreshold_opts {
 TD_API td_status td_adaptivethreshold(td_stream *stream, td_array **dst, const td_array *src,
                                       const td_adaptivethreshold_opts *opts);
 
+typedef struct td_median_blur_opts {
+    TD_OPTS_HEADER;
+    int32_t ksize[2]; /* width, height; odd, at most 255; per image */
+} td_median_blur_opts;
+
+/* Gives each channel the median of its window, with a replicated border. It equals OpenCV's
+ * medianBlur. Floats rank in IEEE 754's total order. */
+TD_API td_status td_median_blur(td_stream *stream, td_array **dst, const td_array *src,
+                                const td_median_blur_opts *opts);
+
+typedef enum td_morphology_type {
+    TD_MORPHOLOGY_ERODE = 0,
+    TD_MORPHOLOGY_DILATE = 1,
+    TD_MORPHOLOGY_OPEN = 2,  /* erodes, then dilates */
+    TD_MORPHOLOGY_CLOSE = 3, /* dilates, then erodes */
+} td_morphology_type;
+
+typedef struct td_morphology_opts {
+    TD_OPTS_HEADER;
+    td_morphology_type type;
+    int32_t mask_size[2]; /* width, height; -1 is 3; per image */
+    int32_t anchor[2];    /* x, y in the mask; -1 is its centre; per image */
+    int32_t iteration;    /* 0 copies; per image */
+    td_border border;     /* TD_BORDER_CONSTANT leaves out what is beyond the edge */
+} td_morphology_opts;
+
+/* Gives each channel the least or greatest value under a rectangle. It equals OpenCV's
+ * morphologyEx: iterations make one larger rectangle, which may span at most 4095 pixels. Floats
+ * rank in IEEE 754's total order. */
+TD_API td_status td_morphology(td_stream *stream, td_array **dst, const td_array *src,
+                               const td_morphology_opts *opts);
+
 typedef struct td_cvtcolor_opts {
     TD_OPTS_HEADER;
     td_color_code code;

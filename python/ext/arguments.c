@@ -463,7 +463,7 @@ static bool set_given(tdpy_options *options, const tdi_param *param, PyObject *v
     case TDI_PARAM_MATRIX:
         return set_matrix(options, param, value);
     case TDI_PARAM_IMAGE:
-        return set_image(options, param, value);
+        return (param->flags & TDI_UNUSED) || set_image(options, param, value);
     case TDI_PARAM_FORMAT:
         return set_format(options, param, value);
     default:

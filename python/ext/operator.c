@@ -156,10 +156,10 @@ static bool set_param(const call *c, int index, PyObject *const *values, tdpy_op
             given += values[i] != NULL;
         }
     }
-    if (spellings > 1 && given != 1) {
+    if (spellings > 1 && given != 1 && (given > 0 || !(param->flags & TDI_OPTIONAL))) {
         return refuse_spellings(c, param, spellings);
     }
-    if (values[index] == NULL && spellings > 1) {
+    if (values[index] == NULL && given > 0) {
         return true;
     }
     if (values[index] == NULL && !(param->flags & (TDI_OPTIONAL | TDI_UNUSED))) {

@@ -33,6 +33,8 @@
     X(laplacian)                                                                                   \
     X(letterbox)                                                                                   \
     X(nms)                                                                                         \
+    X(median_blur)                                                                                 \
+    X(morphology)                                                                                  \
     X(normalize)                                                                                   \
     X(padandstack)                                                                                 \
     X(pillowresize)                                                                                \

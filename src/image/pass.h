@@ -65,6 +65,9 @@ typedef enum tdi_heavy_kind {
     TDI_HEAVY_BELL_THRESHOLD,
     TDI_HEAVY_BILATERAL,
     TDI_HEAVY_SAMPLE,
+    TDI_HEAVY_ERODE,
+    TDI_HEAVY_DILATE,
+    TDI_HEAVY_MEDIAN,
 } tdi_heavy_kind;
 
 typedef struct tdi_pass {

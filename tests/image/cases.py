@@ -174,6 +174,24 @@ def warp_cases():
     yield Case("rotate", "linear", turned, GEOMETRY)
 
 
+def rank_cases():
+    """Each kernel's other formats and windows are in test_ranks.py."""
+
+    def morphology(label, kind, size, anchor=(-1, -1), formats=(FILTER,), core=False, **more):
+        arguments = {"morphologyType": cv.MorphologyType[kind], "maskSize": size, "anchor": anchor}
+        return Case("morphology", label, arguments | more, *formats, core=core)
+
+    def varied(source):
+        return 1 + 2 * (source.width % 4), 3 + 2 * (source.height % 3)
+
+    yield Case("median_blur", "3", {"ksize": (3, 3)}, BYTES, (3,), core=True)
+    yield Case("median_blur", "5", {"ksize": (5, 5)}, FILTER)
+    yield Case("median_blur", "varied", {"ksize": varied}, FILTER)
+    yield morphology("dilate-5", "DILATE", (5, 5))
+    yield morphology("erode-corner", "ERODE", (4, 2), (3, 0), border=Border.REFLECT101)
+    yield morphology("close-varied", "CLOSE", varied, (0, 2), iteration=3, border=Border.WRAP)
+
+
 def color_cases():
     for code in map(ColorConversion, range(12)):
         channels = {"GRAY": 1, "BGR": 3, "RGB": 3}.get(code.name.split("2")[0], 4)
@@ -284,6 +302,7 @@ CASES = [
     *filter_cases(),
     *linear_cases(),
     *warp_cases(),
+    *rank_cases(),
     *color_cases(),
     *color_space_cases(),
     *adjusting_cases(),

@@ -198,6 +198,32 @@ def remap(
     return sampled(image, points, src_interp, border)
 
 
+def median_blur(image, ksize):
+    width, height = ksize
+    if width == height and (
+        (image.dtype == np.uint8 and image.shape[2] != 2)
+        or (width <= 5 and image.dtype in ("uint16", "int16", "float32"))
+    ):
+        return Expected(as_hwc(cv2.medianBlur(image, width)))
+    padded = pad(image, width // 2, height // 2, cv.Border.REPLICATE)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (height, width), (0, 1))
+    return Expected(np.sort(windows.reshape(*image.shape, -1))[..., width * height // 2])
+
+
+def morphology(
+    image, morphologyType, maskSize, anchor=(-1, -1), iteration=1, border=cv.Border.CONSTANT
+):
+    mask = np.ones([3 if side < 0 else side for side in maskSize[::-1]], np.uint8)
+    x, y = (iteration * side if border == cv.Border.WRAP else 0 for side in mask.shape[::-1])
+    mode = cv2.BORDER_REPLICATE if border == cv.Border.WRAP else int(border)
+    # OpenCV lacks two of the types, and its filters refuse to wrap.
+    widened = image.astype(np.float64) if image.dtype in ("float16", "int32") else image
+    padded = pad(widened, 2 * x, 2 * y, border)
+    result = cv2.morphologyEx(padded, int(morphologyType), mask, None, anchor, iteration, mode)
+    inside = as_hwc(result)[2 * y :, 2 * x :][: image.shape[0], : image.shape[1]]
+    return Expected(inside.astype(image.dtype))
+
+
 def customcrop(image, rect):
     x, y, width, height = rect
     return Expected(image[y : y + height, x : x + width])

@@ -1949,6 +1949,164 @@ def nms_into(
     """
 
 @overload
+def median_blur(
+    src: _Strided,
+    ksize: int | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Gives each channel the median of a window around its pixel. The border is replicated.
+
+    Promise: cv2.medianBlur: exact. So are the types and windows that it lacks, against a sort. -0
+    ranks below 0, and a NaN beyond the infinity of its sign.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        ksize: The window's (width, height), both odd. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def median_blur(
+    src: _Ragged,
+    ksize: int | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Gives each channel the median of a window around its pixel. The border is replicated.
+
+    Promise: cv2.medianBlur: exact. So are the types and windows that it lacks, against a sort. -0
+    ranks below 0, and a NaN beyond the infinity of its sign.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        ksize: The window's (width, height), both odd. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def median_blur_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    ksize: int | Sequence[Any] | _Array,
+    *,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Gives each channel the median of a window around its pixel. The border is replicated.
+
+    Promise: cv2.medianBlur: exact. So are the types and windows that it lacks, against a sort. -0
+    ranks below 0, and a NaN beyond the infinity of its sign.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        ksize: The window's (width, height), both odd. May be given for each image.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def morphology(
+    src: _Strided,
+    morphologyType: _enums.MorphologyType | int,
+    maskSize: int | Sequence[Any] | _Array | None = None,
+    anchor: int | Sequence[Any] | _Array = (-1, -1),
+    *,
+    masks: int | Sequence[Any] | _Array | None = None,
+    anchors: int | Sequence[Any] | _Array = (-1, -1),
+    workspace: _Strided | _Ragged | None = None,
+    iteration: int | Sequence[Any] | _Array = 1,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Erodes, dilates, opens or closes each channel with a rectangle.
+
+    Promise: cv2.morphologyEx: exact, in the types that it lacks too. -0 ranks below 0, and a NaN
+    beyond the infinity of its sign.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        morphologyType: OPEN erodes and then dilates; CLOSE dilates and then erodes.
+        maskSize: The rectangle's (width, height). -1 means 3. May be given for each image.
+        anchor: The (x, y) of the rectangle that lies on the pixel. -1 means size // 2. May be given
+            for each image.
+        masks: CV-CUDA's name for maskSize in a ragged batch. May be given for each image.
+        anchors: CV-CUDA's name for anchor in a ragged batch. May be given for each image.
+        workspace: Accepted for CV-CUDA's sake, and not needed.
+        iteration: How often to erode and to dilate; 0 copies. As in OpenCV, the repeats are one
+            larger rectangle, so OPEN does all its erosions first. May be given for each image.
+        border: What lies beyond the edge. CONSTANT leaves it out.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def morphology(
+    src: _Ragged,
+    morphologyType: _enums.MorphologyType | int,
+    maskSize: int | Sequence[Any] | _Array | None = None,
+    anchor: int | Sequence[Any] | _Array = (-1, -1),
+    *,
+    masks: int | Sequence[Any] | _Array | None = None,
+    anchors: int | Sequence[Any] | _Array = (-1, -1),
+    workspace: _Strided | _Ragged | None = None,
+    iteration: int | Sequence[Any] | _Array = 1,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Erodes, dilates, opens or closes each channel with a rectangle.
+
+    Promise: cv2.morphologyEx: exact, in the types that it lacks too. -0 ranks below 0, and a NaN
+    beyond the infinity of its sign.
+
+    Args:
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        morphologyType: OPEN erodes and then dilates; CLOSE dilates and then erodes.
+        maskSize: The rectangle's (width, height). -1 means 3. May be given for each image.
+        anchor: The (x, y) of the rectangle that lies on the pixel. -1 means size // 2. May be given
+            for each image.
+        masks: CV-CUDA's name for maskSize in a ragged batch. May be given for each image.
+        anchors: CV-CUDA's name for anchor in a ragged batch. May be given for each image.
+        workspace: Accepted for CV-CUDA's sake, and not needed.
+        iteration: How often to erode and to dilate; 0 copies. As in OpenCV, the repeats are one
+            larger rectangle, so OPEN does all its erosions first. May be given for each image.
+        border: What lies beyond the edge. CONSTANT leaves it out.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def morphology_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    morphologyType: _enums.MorphologyType | int,
+    maskSize: int | Sequence[Any] | _Array | None = None,
+    anchor: int | Sequence[Any] | _Array = (-1, -1),
+    *,
+    masks: int | Sequence[Any] | _Array | None = None,
+    anchors: int | Sequence[Any] | _Array = (-1, -1),
+    workspace: _Strided | _Ragged | None = None,
+    iteration: int | Sequence[Any] | _Array = 1,
+    border: _enums.Border | int = _enums.Border.CONSTANT,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Erodes, dilates, opens or closes each channel with a rectangle.
+
+    Promise: cv2.morphologyEx: exact, in the types that it lacks too. -0 ranks below 0, and a NaN
+    beyond the infinity of its sign.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8, uint16, int16, int32, float16, float32.
+        morphologyType: OPEN erodes and then dilates; CLOSE dilates and then erodes.
+        maskSize: The rectangle's (width, height). -1 means 3. May be given for each image.
+        anchor: The (x, y) of the rectangle that lies on the pixel. -1 means size // 2. May be given
+            for each image.
+        masks: CV-CUDA's name for maskSize in a ragged batch. May be given for each image.
+        anchors: CV-CUDA's name for anchor in a ragged batch. May be given for each image.
+        workspace: Accepted for CV-CUDA's sake, and not needed.
+        iteration: How often to erode and to dilate; 0 copies. As in OpenCV, the repeats are one
+            larger rectangle, so OPEN does all its erosions first. May be given for each image.
+        border: What lies beyond the edge. CONSTANT leaves it out.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
 def normalize(
     src: _Strided,
     base: float | Sequence[Any] | _Array,

@@ -9,6 +9,7 @@
 #include "image/cpu/antialias_rows.h"
 #include "image/cpu/color_rows.h"
 #include "image/cpu/linear_rows.h"
+#include "image/cpu/rank_rows.h"
 #include "image/cpu/sample_rows.h"
 #include "image/cpu/subsampled_rows.h"
 #include "image/pass.h"
@@ -291,6 +292,11 @@ typedef void tdi_bilateral_row(const tdi_disc *disc, float *out, int64_t pixels)
     X(add_scaled)                                                                                  \
     X(add_integers)                                                                                \
     X(box_means)                                                                                   \
+    X(rank_keys)                                                                                   \
+    X(extreme)                                                                                     \
+    X(small_median)                                                                                \
+    X(tally_columns)                                                                               \
+    X(tallied_medians)                                                                             \
     X(halve_bytes)                                                                                 \
     X(halve_floats)                                                                                \
     TDI_LINEAR_ROWS(X)                                                                             \

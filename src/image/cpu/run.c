@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "base/status.h"
 #include "image/cpu/frame.h"
+#include "image/cpu/ranks.h"
 #include "image/cpu/subsampled.h"
 #include "image/cpu/tile.h"
 
@@ -68,6 +69,11 @@ static const tdi_cpu_stage *stage_of(const tdi_pass *pass, const tdi_job *job)
         return &tdi_bell_threshold_stage;
     case TDI_HEAVY_BILATERAL:
         return &tdi_bilateral_stage;
+    case TDI_HEAVY_ERODE:
+    case TDI_HEAVY_DILATE:
+        return &tdi_extreme_stage;
+    case TDI_HEAVY_MEDIAN:
+        return tdi_median_stage_of(pass, job);
     case TDI_HEAVY_NONE:
         break;
     }

@@ -20,6 +20,20 @@ enum {
     TDI_BILATERAL_WARP_ROWS = 4,
 };
 
+/* The METHOD of a kernel for pixel/rank.h. */
+enum {
+    TDI_RANK_LEAST,
+    TDI_RANK_GREATEST,
+    TDI_RANK_MEDIAN
+};
+
+enum {
+    TDI_MAX_RANK_ROWS = 64
+};
+
+/* As many as fit shared memory, in the kernel for large erosions and dilations. */
+#define TDI_EXTREME_TILE_ROWS(item_bytes, channels) ((item_bytes) * (channels) <= 8 ? 16 : 8)
+
 /* How all the views on one side of a pass lie in memory. Kernels are specialised on it. */
 enum {
     TDI_PACKED,

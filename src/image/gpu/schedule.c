@@ -168,6 +168,11 @@ tdi_schedule tdi_schedule_pass(const tdi_pass *pass, int multiprocessors)
     case TDI_HEAVY_BILATERAL:
         schedule_bilateral(pass, &schedule, multiprocessors);
         break;
+    case TDI_HEAVY_ERODE:
+    case TDI_HEAVY_DILATE:
+    case TDI_HEAVY_MEDIAN:
+        tdi_schedule_rank(pass, &schedule, multiprocessors);
+        break;
     }
     return schedule;
 }

@@ -5,6 +5,7 @@
 // and gets the words beside it from other lanes, so the outer lanes only supply a margin. Along a
 // row, one instruction takes four taps. The 16-bit sums of two rows then share a register, so down
 // a column one instruction takes two.
+#include "image/gpu/byte_group.cuh"
 #include "image/gpu/sink.cuh"
 #include "image/gpu/window_run.cuh"
 
@@ -24,29 +25,6 @@ INLINE uint32_t delayed_taps(const uint32_t (&words)[TDI_BYTE_TAP_WORDS], int wo
     const uint32_t high = 4 * word < taps ? words[min(word, TDI_BYTE_TAP_WORDS - 1)] : 0;
     return __funnelshift_l(low, high, 8 * delay);
 }
-
-// These borders keep four neighbours within four columns. So a lane at an edge loads a run as the
-// others do, and a permutation puts it in order.
-struct group {
-    int first;
-    uint32_t selector;
-
-    INLINE void prepare(int x, int width, int border)
-    {
-        int columns[4];
-        first = tdi_max(width - 4, 0);
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            columns[i] = tdi_border_index(x + i, width, border);
-            first = columns[i] < 0 ? first : tdi_min(first, columns[i]);
-        }
-        selector = 0;
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            selector |= (columns[i] < 0 ? 4 : columns[i] - first) << 4 * i;
-        }
-    }
-};
 
 struct row_request {
     run_request<4> runs[groups];

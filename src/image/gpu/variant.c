@@ -153,6 +153,8 @@ void tdi_specialise_image_kernel(tdi_text *source, const void *variant)
         {"METHOD", self->method},
         {"MAPPING", self->mapping},
         {"RADIUS", self->radius},
+        {"WINDOW_WIDTH", self->window[0]},
+        {"WINDOW_HEIGHT", self->window[1]},
         {"IS_STAGED", self->is_staged},
 
     };

@@ -37,6 +37,7 @@ typedef struct tdi_variant {
     int32_t mapping;   /* of the sample kernel, whose method is its number of taps */
     int32_t radius;    /* of a filter that is unrolled */
     int32_t is_staged; /* of the bilateral kernel */
+    int32_t window[2]; /* the width and height, in the kernel for small ranks */
 
     int32_t head_count;
     int32_t point_count;
@@ -67,6 +68,7 @@ static inline size_t tdi_variant_size(const tdi_variant *variant)
 /* A tdi_builtin's `specialise`. */
 void tdi_specialise_image_kernel(tdi_text *source, const void *variant);
 
+void tdi_schedule_rank(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors);
 void tdi_schedule_antialias(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors);
 
 /* Chooses the kernel and the tiles for a pass on a device with that many multiprocessors. */

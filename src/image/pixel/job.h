@@ -6,6 +6,7 @@
 #include "image/pixel/antialias.h"
 #include "image/pixel/filter.h"
 #include "image/pixel/linear.h"
+#include "image/pixel/rank.h"
 #include "image/pixel/resample.h"
 #include "image/pixel/sample.h"
 #include "image/pixel/subsampled.h"
@@ -21,6 +22,7 @@ typedef union tdi_heavy_args {
     tdi_stencil_args stencil;
     tdi_bell_threshold_args bell_threshold;
     tdi_bilateral_args bilateral;
+    tdi_rank_args rank;
 } tdi_heavy_args;
 
 /* Crops, flips and layouts are already folded into the two views. Pixel (i, j) of `dst` is pixel

@@ -91,6 +91,10 @@ td_status tdi_add_bilateral(tdi_lowering *image, tdi_bilateral_args args);
 /* Notes, once for a call, that it reads `array`, the parameter `name`, when it runs. */
 td_status tdi_add_operand(tdi_call *call, const char *name, const td_array *array);
 
+/* An erosion, a dilation or a median. `anchor` is inside `size`. */
+td_status tdi_add_rank(tdi_lowering *image, tdi_heavy_kind kind, const int32_t size[2],
+                       const int32_t anchor[2], td_border border);
+
 /* Makes `array`, the parameter `name`, an operand of a point stage, by broadcasting it against the
  * source. Sets `*is_positional` if it varies within an image. */
 td_status tdi_bind_operand(tdi_lowering *image, const char *name, const td_array *array,
