@@ -32,9 +32,9 @@
     X(joint_bilateral_filter)                                                                      \
     X(laplacian)                                                                                   \
     X(letterbox)                                                                                   \
-    X(nms)                                                                                         \
     X(median_blur)                                                                                 \
     X(morphology)                                                                                  \
+    X(nms)                                                                                         \
     X(normalize)                                                                                   \
     X(padandstack)                                                                                 \
     X(pillowresize)                                                                                \

@@ -1894,60 +1894,6 @@ def letterbox_into(
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
-def nms(
-    src: _Strided,
-    scores: float | Sequence[Any] | _Array,
-    score_threshold: float = 1.1920928955078125e-07,
-    iou_threshold: float = 1.0,
-    *,
-    greedy: int = 1,
-    stream: Stream | None = None,
-) -> Tensor:
-    """Drops boxes that overlap better ones. src holds (x, y, width, height) boxes, of shape (N, M,
-    4) or (M, 4), and the result is a uint8 mask of those kept, of shape (N, M) or (M,). Of equal
-    scores, the lower index is the better.
-
-    Promise: The rule in NumPy's float32: exact. That is cv2.dnn.NMSBoxes, except that a score at
-    the threshold passes and a box with no area overlaps nothing.
-
-    Args:
-        src: The boxes: int16, int32, float16, float32, float64.
-        scores: One for each box, of shape (N, M) or (N, M, 1), on the device of src.
-        score_threshold: A box with a lower score, or NaN, is dropped.
-        iou_threshold: A box is dropped if its intersection over union with a better one is greater.
-        greedy: If true, only kept boxes suppress others. If false, as in CV-CUDA, dropped ones do
-            too, and of equal scores the larger box is the better.
-        stream: Where GPU work is queued; by default, Stream.current.
-    """
-
-def nms_into(
-    dst: _Dst,
-    src: _Strided | _Ragged,
-    scores: float | Sequence[Any] | _Array,
-    score_threshold: float = 1.1920928955078125e-07,
-    iou_threshold: float = 1.0,
-    *,
-    greedy: int = 1,
-    stream: Stream | None = None,
-) -> _Dst:
-    """Drops boxes that overlap better ones. src holds (x, y, width, height) boxes, of shape (N, M,
-    4) or (M, 4), and the result is a uint8 mask of those kept, of shape (N, M) or (M,). Of equal
-    scores, the lower index is the better.
-
-    Promise: The rule in NumPy's float32: exact. That is cv2.dnn.NMSBoxes, except that a score at
-    the threshold passes and a box with no area overlaps nothing.
-
-    Args:
-        dst: Receives the result, and is returned.
-        src: The boxes: int16, int32, float16, float32, float64.
-        scores: One for each box, of shape (N, M) or (N, M, 1), on the device of src.
-        score_threshold: A box with a lower score, or NaN, is dropped.
-        iou_threshold: A box is dropped if its intersection over union with a better one is greater.
-        greedy: If true, only kept boxes suppress others. If false, as in CV-CUDA, dropped ones do
-            too, and of equal scores the larger box is the better.
-        stream: Where GPU work is queued; by default, Stream.current.
-    """
-
 @overload
 def median_blur(
     src: _Strided,
@@ -2103,6 +2049,60 @@ def morphology_into(
         iteration: How often to erode and to dilate; 0 copies. As in OpenCV, the repeats are one
             larger rectangle, so OPEN does all its erosions first. May be given for each image.
         border: What lies beyond the edge. CONSTANT leaves it out.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def nms(
+    src: _Strided,
+    scores: float | Sequence[Any] | _Array,
+    score_threshold: float = 1.1920928955078125e-07,
+    iou_threshold: float = 1.0,
+    *,
+    greedy: int = 1,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Drops boxes that overlap better ones. src holds (x, y, width, height) boxes, of shape (N, M,
+    4) or (M, 4), and the result is a uint8 mask of those kept, of shape (N, M) or (M,). Of equal
+    scores, the lower index is the better.
+
+    Promise: The rule in NumPy's float32: exact. That is cv2.dnn.NMSBoxes, except that a score at
+    the threshold passes and a box with no area overlaps nothing.
+
+    Args:
+        src: The boxes: int16, int32, float16, float32, float64.
+        scores: One for each box, of shape (N, M) or (N, M, 1), on the device of src.
+        score_threshold: A box with a lower score, or NaN, is dropped.
+        iou_threshold: A box is dropped if its intersection over union with a better one is greater.
+        greedy: If true, only kept boxes suppress others. If false, as in CV-CUDA, dropped ones do
+            too, and of equal scores the larger box is the better.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def nms_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    scores: float | Sequence[Any] | _Array,
+    score_threshold: float = 1.1920928955078125e-07,
+    iou_threshold: float = 1.0,
+    *,
+    greedy: int = 1,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Drops boxes that overlap better ones. src holds (x, y, width, height) boxes, of shape (N, M,
+    4) or (M, 4), and the result is a uint8 mask of those kept, of shape (N, M) or (M,). Of equal
+    scores, the lower index is the better.
+
+    Promise: The rule in NumPy's float32: exact. That is cv2.dnn.NMSBoxes, except that a score at
+    the threshold passes and a box with no area overlaps nothing.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: The boxes: int16, int32, float16, float32, float64.
+        scores: One for each box, of shape (N, M) or (N, M, 1), on the device of src.
+        score_threshold: A box with a lower score, or NaN, is dropped.
+        iou_threshold: A box is dropped if its intersection over union with a better one is greater.
+        greedy: If true, only kept boxes suppress others. If false, as in CV-CUDA, dropped ones do
+            too, and of equal scores the larger box is the better.
         stream: Where GPU work is queued; by default, Stream.current.
     """
 
