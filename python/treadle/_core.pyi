@@ -277,13 +277,13 @@ class Array:
 
 # The kernel compiler. src/kernel/builder.h says what each method does. A type is a capsule.
 
-_Operand = Term | int | float
-
 class Term:
     @property
     def type(self) -> object: ...
     @property
     def is_element(self) -> bool: ...
+
+_Operand = Term | int | float
 
 class Program:
     def dump(self) -> str: ...
