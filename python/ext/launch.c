@@ -143,7 +143,7 @@ static bool read_extent(PyObject *object, int32_t *out)
     return extent >= 0 && extent <= INT32_MAX;
 }
 
-static bool read_shape(const request *r, tdi_call *call)
+static bool read_shape(const request *r, tdi_kernel_call *call)
 {
     PyObject *dim = r->given[DIM];
     const bool is_sequence = !PyLong_Check(dim) && PySequence_Check(dim);
@@ -235,7 +235,7 @@ static void flush_python_output(void)
     PyErr_Clear();
 }
 
-static td_status start(const request *r, const tdi_call *call, tdi_tape *tape, bool verifies)
+static td_status start(const request *r, const tdi_kernel_call *call, tdi_tape *tape, bool verifies)
 {
     TDI_TRY(r->is_adjoint  ? tdi_call_backward(call, NULL)
             : tape != NULL ? tdi_tape_launch(tape, call)
@@ -244,7 +244,7 @@ static td_status start(const request *r, const tdi_call *call, tdi_tape *tape, b
                                                        : TD_OK;
 }
 
-static bool run(const request *r, const tdpy_packed *packed, const tdi_call *call)
+static bool run(const request *r, const tdpy_packed *packed, const tdi_kernel_call *call)
 {
     tdi_tape *tape = packed->is_taped ? tdi_tape_current() : NULL;
     if (!r->launcher->enables_backward && r->is_adjoint) {
@@ -275,7 +275,8 @@ static bool run(const request *r, const tdpy_packed *packed, const tdi_call *cal
     return tdpy_check(status);
 }
 
-static PyObject *record_command(const request *r, const tdi_call *call, const td_device *device)
+static PyObject *record_command(const request *r, const tdi_kernel_call *call,
+                                const td_device *device)
 {
     return PyObject_CallFunction(tdpy_hooks.record_launch, "OOOOOOiOOi", r->given[KERNEL],
                                  r->given[DIM], list_or_none(r, INPUTS), list_or_none(r, OUTPUTS),
@@ -286,7 +287,7 @@ static PyObject *record_command(const request *r, const tdi_call *call, const td
 
 static PyObject *pack_and_run(const request *r, tdpy_packed *packed)
 {
-    tdi_call call = {
+    tdi_kernel_call call = {
         .launcher = r->launcher->launcher, .arguments = packed->bytes, .arrays = packed->arrays};
     td_device *device = NULL;
     td_stream *stream = NULL;

@@ -32,11 +32,11 @@ extern PyTypeObject *tdpy_launcher_type;
 bool tdpy_add_launcher_type(PyObject *module);
 
 /* At the launcher's first call on a device, compiles and reports the time that it took. */
-bool tdpy_load_once(tdpy_launcher *self, const tdi_call *call, tdi_direction direction);
+bool tdpy_load_once(tdpy_launcher *self, const tdi_kernel_call *call, tdi_direction direction);
 
 /* launch_arguments.c */
 
-/* The arguments of a tdi_call. It points into itself, and holds references to its arrays. */
+/* The arguments of a tdi_kernel_call. It points into itself, and holds references to its arrays. */
 typedef struct tdpy_packed {
     const tdi_program *program;
     const tdpy_entry *entries;

@@ -70,7 +70,7 @@ static void dealloc(PyObject *object)
     tdpy_free_instance(object);
 }
 
-bool tdpy_load_once(tdpy_launcher *self, const tdi_call *call, tdi_direction direction)
+bool tdpy_load_once(tdpy_launcher *self, const tdi_kernel_call *call, tdi_direction direction)
 {
     const int ordinal = td_device_ordinal(td_stream_device(call->stream));
     const uint64_t bit = (uint64_t)1 << ((unsigned)ordinal % 64);
@@ -102,13 +102,13 @@ static PyObject *load(PyObject *object, PyObject *args)
         !tdpy_packed_new(self, &packed)) {
         return NULL;
     }
-    const tdi_call call = {.launcher = self->launcher,
-                           .stream = td_default_stream(device),
-                           .rank = Py_MAX(1, Py_MIN(rank, TDI_MAX_RANK)),
-                           .block_size = 1,
-                           .checks = checks,
-                           .arguments = packed.bytes,
-                           .arrays = packed.arrays};
+    const tdi_kernel_call call = {.launcher = self->launcher,
+                                  .stream = td_default_stream(device),
+                                  .rank = Py_MAX(1, Py_MIN(rank, TDI_MAX_RANK)),
+                                  .block_size = 1,
+                                  .checks = checks,
+                                  .arguments = packed.bytes,
+                                  .arrays = packed.arrays};
     const bool is_loaded = tdpy_load_once(self, &call, TDI_FORWARD);
     tdpy_packed_free(&packed);
     return is_loaded ? Py_NewRef(Py_None) : NULL;

@@ -14,7 +14,7 @@ static td_status run(const tdi_packet *packet, const tdi_recording *logs)
     return tdi_packet_dispatch(packet, code, logs);
 }
 
-td_status tdi_call_run(const tdi_call *call)
+td_status tdi_call_run(const tdi_kernel_call *call)
 {
     tdi_packet packet;
     td_status status = tdi_packet_fill(&packet, call, TDI_FORWARD);
@@ -49,7 +49,7 @@ static td_status record(const tdi_packet *packet, tdi_recording *recording)
     return tdi_run_with_logs(packet, code, gradient, recording);
 }
 
-td_status tdi_call_record(const tdi_call *call, tdi_recording *out)
+td_status tdi_call_record(const tdi_kernel_call *call, tdi_recording *out)
 {
     tdi_packet packet;
     tdi_recording recording = {0};
@@ -101,7 +101,7 @@ static td_status run_recorded(const tdi_packet *packet, const tdi_recording *rec
     return recording->plan->has_work ? run(packet, recording) : TD_OK;
 }
 
-td_status tdi_call_backward(const tdi_call *call, const tdi_recording *recording)
+td_status tdi_call_backward(const tdi_kernel_call *call, const tdi_recording *recording)
 {
     tdi_packet packet;
     td_status status = tdi_packet_fill(&packet, call, TDI_BACKWARD);
@@ -114,7 +114,7 @@ td_status tdi_call_backward(const tdi_call *call, const tdi_recording *recording
 
 static td_status load(const tdi_packet *packet)
 {
-    const tdi_call *call = packet->call;
+    const tdi_kernel_call *call = packet->call;
     if (packet->variant.direction != TDI_FORWARD) {
         tdi_gradient *gradient = NULL;
         TDI_TRY(plan(packet, &gradient));
@@ -126,7 +126,7 @@ static td_status load(const tdi_packet *packet)
     return tdi_launcher_code(call->launcher, &packet->variant, call->stream->device, &code);
 }
 
-td_status tdi_call_load(const tdi_call *call, tdi_direction direction)
+td_status tdi_call_load(const tdi_kernel_call *call, tdi_direction direction)
 {
     tdi_packet packet;
     td_status status = tdi_packet_fill(&packet, call, direction);

@@ -21,7 +21,7 @@ typedef struct tdi_bound_array {
 } tdi_bound_array;
 
 /* Everything in it is borrowed. */
-typedef struct tdi_call {
+typedef struct tdi_kernel_call {
     tdi_launcher *launcher;
     td_stream *stream; /* never NULL; its device runs the launch */
     int rank;
@@ -30,15 +30,15 @@ typedef struct tdi_call {
     bool checks;
     const char *arguments;         /* the program's parameters; the arrays' bytes are ignored */
     const tdi_bound_array *arrays; /* one for each slot, already checked against its type */
-} tdi_call;
+} tdi_kernel_call;
 
-td_status tdi_call_run(const tdi_call *call);
+td_status tdi_call_run(const tdi_kernel_call *call);
 
 /* Compiles what running, recording or differentiating the call would use, and runs nothing. */
-td_status tdi_call_load(const tdi_call *call, tdi_direction direction);
+td_status tdi_call_load(const tdi_kernel_call *call, tdi_direction direction);
 
 /* Whether tdi_call_run is expected to return within microseconds. */
-bool tdi_call_is_brief(const tdi_call *call);
+bool tdi_call_is_brief(const tdi_kernel_call *call);
 
 /* What the backward launch of a call needs from the forward one. */
 typedef struct tdi_recording {
@@ -51,11 +51,11 @@ typedef struct tdi_recording {
 } tdi_recording;
 
 /* Runs the call forward. If its gradient is refused, nothing runs. */
-td_status tdi_call_record(const tdi_call *call, tdi_recording *out);
+td_status tdi_call_record(const tdi_kernel_call *call, tdi_recording *out);
 
 /* Runs it backward. Arrays may have been replaced by copies, with other strides. With a NULL
  * recording, a kernel that needs a log is refused. */
-td_status tdi_call_backward(const tdi_call *call, const tdi_recording *recording);
+td_status tdi_call_backward(const tdi_kernel_call *call, const tdi_recording *recording);
 
 void tdi_recording_free(tdi_recording *recording);
 

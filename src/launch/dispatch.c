@@ -106,7 +106,7 @@ static td_status capture_on_cpu(const task *t, const tdi_packet *packet)
 
 static td_status start(const tdi_packet *packet, tdi_compiled *code)
 {
-    const tdi_call *call = packet->call;
+    const tdi_kernel_call *call = packet->call;
     const task t = {code, call->rank, (uint32_t)call->block_size, packet->program->prints};
     packet->launch->origin = code;
     if (tdi_is_gpu(call->stream->device)) {
@@ -129,7 +129,7 @@ static td_status visit_pair(visit_fn visit, const td_array *a, const td_array *b
 
 static td_status visit_arrays(visit_fn visit, const tdi_packet *packet, const tdi_recording *logs)
 {
-    const tdi_call *call = packet->call;
+    const tdi_kernel_call *call = packet->call;
     const bool is_backward = packet->variant.direction == TDI_BACKWARD;
     for (int i = 0; i < packet->program->array_count; i++) {
         const tdi_bound_array *bound = &call->arrays[i];
@@ -174,7 +174,7 @@ static td_status prepare_write(const tdi_packet *packet, int index)
 
 td_status tdi_packet_prepare(const tdi_packet *packet, tdi_compiled **out)
 {
-    const tdi_call *call = packet->call;
+    const tdi_kernel_call *call = packet->call;
     TDI_TRY(tdi_launcher_code(call->launcher, &packet->variant, call->stream->device, out));
     for (int i = 0; i < packet->program->array_count; i++) {
         TDI_TRY(prepare_write(packet, i));

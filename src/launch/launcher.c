@@ -126,7 +126,7 @@ td_status tdi_launcher_gradient(tdi_launcher *launcher, const tdi_kernel_variant
     return TD_OK;
 }
 
-bool tdi_call_is_brief(const tdi_call *call)
+bool tdi_call_is_brief(const tdi_kernel_call *call)
 {
     double threads = 1;
     for (int axis = 0; axis < call->rank; axis++) {

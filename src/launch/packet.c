@@ -37,7 +37,7 @@ static size_t parameter_limit(const td_device *device)
 
 static td_status describe_threads(tdi_packet *packet)
 {
-    const tdi_call *call = packet->call;
+    const tdi_kernel_call *call = packet->call;
     if (call->block_size < 1 || call->block_size > MAX_BLOCK_SIZE) {
         return tdi_fail(TD_INVALID, "block_dim must be from 1 to %d, got %d", MAX_BLOCK_SIZE,
                         call->block_size);
@@ -201,7 +201,7 @@ static void mark_aliases(const tdi_program *program, const spans *span, uint8_t 
     }
 }
 
-td_status tdi_packet_fill(tdi_packet *packet, const tdi_call *call, tdi_direction direction)
+td_status tdi_packet_fill(tdi_packet *packet, const tdi_kernel_call *call, tdi_direction direction)
 {
     const tdi_program *program = tdi_launcher_program(call->launcher);
     const size_t slots = (size_t)program->array_count;

@@ -9,7 +9,7 @@
 
 /* It points into itself, so it is not copied. */
 typedef struct tdi_packet {
-    const tdi_call *call;
+    const tdi_kernel_call *call;
     const tdi_program *program;
     tdk_launch *launch; /* the arguments follow it */
     size_t size;        /* of the two */
@@ -20,7 +20,7 @@ typedef struct tdi_packet {
 } tdi_packet;
 
 /* Checks the call and lays it out. Whatever the status, the caller frees the packet. */
-td_status tdi_packet_fill(tdi_packet *packet, const tdi_call *call, tdi_direction direction);
+td_status tdi_packet_fill(tdi_packet *packet, const tdi_kernel_call *call, tdi_direction direction);
 
 void tdi_packet_free(tdi_packet *packet);
 

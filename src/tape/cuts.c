@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct loss {
-    tdi_span span;
+    tdi_interval span;
     td_array *array; /* held, or a new array might get its address */
     tdi_argument_name name;
 } loss;
@@ -113,7 +113,7 @@ const char *tdi_cuts_next_warning(tdi_cuts *cuts)
 
 void tdi_cuts_clear(tdi_cuts *cuts)
 {
-    tdi_span *span = NULL;
+    tdi_interval *span = NULL;
     while ((span = tdi_ranges_any(&cuts->lost)) != NULL) {
         drop(cuts, (loss *)span);
     }

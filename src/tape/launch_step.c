@@ -17,7 +17,7 @@ typedef struct slot {
 /* The call's arrays and then its arguments follow the slots, in the same block. */
 typedef struct launch_step {
     tdi_step step;
-    tdi_call call; /* its stream and its arrays are set for each backward launch */
+    tdi_kernel_call call; /* its stream and its arrays are set for each backward launch */
     tdi_recording recording;
     td_device *device;
     tdi_era *era;
@@ -127,7 +127,7 @@ static void free_step(tdi_step *step)
     free(self);
 }
 
-static launch_step *new_step(const tdi_call *call, const tdi_program *program)
+static launch_step *new_step(const tdi_kernel_call *call, const tdi_program *program)
 {
     static const tdi_step_kind kind = {backward, free_step};
     const size_t count = (size_t)program->array_count;
@@ -208,7 +208,7 @@ static td_status follow_cuts(tdi_cuts *cuts, const launch_step *self, const tdi_
     return TD_OK;
 }
 
-td_status tdi_tape_launch(tdi_tape *tape, const tdi_call *call)
+td_status tdi_tape_launch(tdi_tape *tape, const tdi_kernel_call *call)
 {
     for (int axis = 0; axis < call->rank; axis++) {
         if (call->extents[axis] == 0) {

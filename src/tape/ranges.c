@@ -9,7 +9,7 @@
 typedef struct range {
     const void *space;
     tdi_extent extent;
-    tdi_span *latest;
+    tdi_interval *latest;
 } range;
 
 /* Ranges that meet are equal, which is an order because those in the tree are disjoint. */
@@ -32,9 +32,9 @@ static range *find(const tdi_ranges *ranges, const void *space, tdi_extent exten
     return found != NULL ? *found : NULL;
 }
 
-static void join_rings(tdi_span *a, tdi_span *b)
+static void join_rings(tdi_interval *a, tdi_interval *b)
 {
-    tdi_span *after_a = a->next;
+    tdi_interval *after_a = a->next;
     a->next = b->next;
     a->next->previous = a;
     b->next = after_a;
@@ -46,7 +46,7 @@ static tdi_extent hull(tdi_extent a, tdi_extent b)
     return (tdi_extent){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
 }
 
-td_status tdi_ranges_add(tdi_ranges *ranges, tdi_span *span)
+td_status tdi_ranges_add(tdi_ranges *ranges, tdi_interval *span)
 {
     span->next = span->previous = span;
     range *kept = find(ranges, span->space, span->extent);
@@ -80,7 +80,7 @@ td_status tdi_ranges_add(tdi_ranges *ranges, tdi_span *span)
     return TD_OK;
 }
 
-void tdi_ranges_remove(tdi_ranges *ranges, tdi_span *span)
+void tdi_ranges_remove(tdi_ranges *ranges, tdi_interval *span)
 {
     range *home = find(ranges, span->space, span->extent);
     if (span->next == span) {
@@ -95,13 +95,13 @@ void tdi_ranges_remove(tdi_ranges *ranges, tdi_span *span)
     }
 }
 
-tdi_span *tdi_ranges_find(const tdi_ranges *ranges, const void *space, tdi_extent extent)
+tdi_interval *tdi_ranges_find(const tdi_ranges *ranges, const void *space, tdi_extent extent)
 {
     const range *found = find(ranges, space, extent);
     return found != NULL ? found->latest : NULL;
 }
 
-tdi_span *tdi_ranges_any(const tdi_ranges *ranges)
+tdi_interval *tdi_ranges_any(const tdi_ranges *ranges)
 {
     /* POSIX puts the key first in a node. */
     return ranges->root != NULL ? (*(range **)ranges->root)->latest : NULL;

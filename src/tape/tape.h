@@ -20,7 +20,7 @@ td_status tdi_tape_end(tdi_tape *tape);
 td_status tdi_tape_reset(tdi_tape *tape);
 
 /* Runs the call forward and records it. It may compile, and it needs no Python. */
-td_status tdi_tape_launch(tdi_tape *tape, const tdi_call *call);
+td_status tdi_tape_launch(tdi_tape *tape, const tdi_kernel_call *call);
 
 /* Records a copy of floats that has been made. With a NULL `src` it is a fill. */
 td_status tdi_tape_write(tdi_tape *tape, const tdi_bound_array *dst, const tdi_bound_array *src);

@@ -11,7 +11,7 @@
 struct tdi_watch {
     /* Its space is its era, or else its device: a captured write happens only at a replay, and a
      * write between replays changes the graph's inputs. */
-    tdi_span span;
+    tdi_interval span;
     const tdi_tape *tape;
     tdi_era *era;
     td_stream *stream;

@@ -21,7 +21,7 @@ static tdi_extent random_extent(void)
     return (tdi_extent){low, low + 1 + below(below(8) == 0 ? 200 : 12)};
 }
 
-static bool meets(const tdi_span *span, const void *space, tdi_extent extent)
+static bool meets(const tdi_interval *span, const void *space, tdi_extent extent)
 {
     return span->space == space && span->extent.low < extent.high && extent.low < span->extent.high;
 }
@@ -29,8 +29,8 @@ static bool meets(const tdi_span *span, const void *space, tdi_extent extent)
 static void test_neighbours_stay_apart(void)
 {
     tdi_ranges ranges = {0};
-    tdi_span left = {.extent = {0, 8}};
-    tdi_span right = {.extent = {8, 16}};
+    tdi_interval left = {.extent = {0, 8}};
+    tdi_interval right = {.extent = {8, 16}};
     CHECK_OK(tdi_ranges_add(&ranges, &left));
     CHECK_OK(tdi_ranges_add(&ranges, &right));
     tdi_ranges_remove(&ranges, &right);
@@ -44,15 +44,15 @@ static void test_neighbours_stay_apart(void)
 static void test_no_overlap_is_missed(void)
 {
     static const char spaces[2];
-    static tdi_span spans[SPANS];
+    static tdi_interval spans[SPANS];
     tdi_ranges ranges = {0};
-    tdi_span *found = NULL;
+    tdi_interval *found = NULL;
     for (int round = 0; round < ROUNDS; round++) {
-        tdi_span *span = &spans[below(SPANS)];
+        tdi_interval *span = &spans[below(SPANS)];
         if (span->space != NULL) {
             tdi_ranges_remove(&ranges, span);
         }
-        *span = (tdi_span){.space = &spaces[below(2)], .extent = random_extent()};
+        *span = (tdi_interval){.space = &spaces[below(2)], .extent = random_extent()};
         CHECK_OK(tdi_ranges_add(&ranges, span));
         if (below(8) != 0) {
             continue;
