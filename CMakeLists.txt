@@ -29,7 +29,7 @@ find_package(Threads REQUIRED)
 
 # What is compiled at run time: the kernels, and the headers that they share with the C code.
 file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
-     src/*.cu src/*.cuh src/image/pixel/*.h)
+     src/*.cu src/*.cuh src/image/pixel/*.h src/image/adjoint/pixel/*.h)
 list(APPEND embedded_files base/portable.h array/view.h array/copy_job.h image/gpu/launch.h)
 list(APPEND embedded_files base/half.h jit/emulate/abi.h kernel/abi.h)
 list(APPEND embedded_files image/gpu/antialias.h)

@@ -19,6 +19,7 @@ void tdpy_options_init(tdpy_options *options, const tdi_op *op, const char *func
     options->structs = options->shared;
     options->count = 1;
     options->array_count = 0;
+    memset((void *)options->given, 0, sizeof options->given);
     const opts_header header = {.struct_size = (uint32_t)op->opts_size};
     memset(options->shared, 0, op->opts_size);
     memcpy(options->shared, &header, sizeof(header));
@@ -477,6 +478,7 @@ bool tdpy_options_set(tdpy_options *options, const tdi_param *param, PyObject *v
     if (value == NULL) {
         return (param->flags & TDI_UNUSED) || set_default(options, param);
     }
+    options->given[param - options->op->params] = value;
     const bool ok = set_given(options, param, value);
     if (!ok && options->function != NULL) {
         tdpy_name_culprit(options->function, param->name);

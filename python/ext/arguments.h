@@ -20,6 +20,7 @@ typedef struct tdpy_options {
     int64_t count; /* of structs */
     td_array *arrays[TDPY_MAX_PARAMS];
     int array_count;
+    PyObject *given[TDPY_MAX_PARAMS]; /* borrowed: the argument for each parameter, or NULL */
     _Alignas(max_align_t) char shared[TDPY_MAX_OPTS_SIZE];
 } tdpy_options;
 
@@ -31,5 +32,14 @@ void tdpy_options_init(tdpy_options *options, const tdi_op *op, const char *func
 bool tdpy_options_set(tdpy_options *options, const tdi_param *param, PyObject *value);
 
 void tdpy_options_free(tdpy_options *options);
+
+/* taped_operator.c */
+
+bool tdpy_is_taping(void);
+
+/* As tdi_apply, on this thread's tape. `src` and `given_dst` are the objects behind the arrays. It
+ * sets `*result`, which starts as NULL, only for a new result that has a gradient. */
+bool tdpy_apply_on_tape(const tdpy_options *options, td_stream *stream, PyObject *src,
+                        PyObject *given_dst, td_array **dst, PyObject **result);
 
 #endif

@@ -28,6 +28,8 @@
     X(value_bytes)    /* (value, class): what a kernel reads */                                    \
     X(describe_array) /* (array, dtype, shape): a phrase for an error */                           \
     X(record_launch)  /* (kernel, dim, ...): a Launch */                                           \
+    X(gradient_of)    /* (name, argument): an Array or None */                                     \
+    X(with_gradient)  /* (values, grad): a DifferentiableTensor */                                 \
     X(Tensor)                                                                                      \
     X(dtype_codes)     /* maps a NumPy dtype to its td_dtype */                                    \
     X(format_channels) /* (Format, dtype name) */                                                  \

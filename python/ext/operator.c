@@ -224,9 +224,6 @@ static bool fill_options(const call *c, const td_array *src, tdpy_options *optio
 
 static td_array *import_operand(const call *c, const char *name, PyObject *object)
 {
-    if (!tdpy_warn_if_untaped(c->function->method.ml_name, object)) {
-        return NULL;
-    }
     td_array *array = tdpy_import(object);
     if (array == NULL) {
         tdpy_name_culprit(c->function->method.ml_name, name);
@@ -258,7 +255,14 @@ static PyObject *wrap_result(const call *c, td_array *dst)
                                  format_of_result(c));
 }
 
-static PyObject *apply(const call *c, const td_array *src, const void *options)
+static bool apply_untaped(const tdpy_options *options, td_stream *stream, td_array **dst)
+{
+    td_status status = TD_OK;
+    TDPY_WITHOUT_GIL(status, tdi_apply(options->op, stream, dst, options->src, options->structs));
+    return tdpy_check(status);
+}
+
+static PyObject *apply(const call *c, const td_array *src, const tdpy_options *options)
 {
     td_stream *stream = NULL;
     if (!tdpy_choose_stream(c->stream, td_array_device(src), &stream)) {
@@ -268,9 +272,10 @@ static PyObject *apply(const call *c, const td_array *src, const void *options)
     PyObject *result = NULL;
     td_array *dst = c->dst ? import_operand(c, "dst", c->dst) : NULL;
     if (c->dst == NULL || dst != NULL) {
-        td_status status = TD_OK;
-        TDPY_WITHOUT_GIL(status, tdi_apply(c->function->op, stream, &dst, src, options));
-        result = tdpy_check(status) ? wrap_result(c, dst) : NULL;
+        const bool ok = tdpy_is_taping()
+                            ? tdpy_apply_on_tape(options, stream, c->src, c->dst, &dst, &result)
+                            : apply_untaped(options, stream, &dst);
+        result = ok && result == NULL ? wrap_result(c, dst) : result;
     }
     td_array_release(dst);
     td_stream_release(stream);
@@ -288,7 +293,7 @@ static PyObject *call_operator(PyObject *self, PyObject *const *args, Py_ssize_t
     PyObject *result = NULL;
     tdpy_options options;
     if (src != NULL && fill_options(&c, src, &options)) {
-        result = apply(&c, src, options.structs);
+        result = apply(&c, src, &options);
         tdpy_options_free(&options);
     }
     td_array_release(src);

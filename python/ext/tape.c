@@ -71,7 +71,7 @@ bool tdpy_warn_if_untaped(const char *function, PyObject *object)
     }
     return PyErr_WarnFormat(PyExc_RuntimeWarning, 1,
                             "the gradient is cut: %s is given an array with a gradient, but a tape "
-                            "records only Python kernels, copies and fills",
+                            "records only Python kernels, image operators, copies and fills",
                             function) == 0;
 }
 

@@ -243,7 +243,7 @@ class array(ArrayViews):
 
     def assign(self, src: object) -> None:
         """Copies in the values of a list or of any library's array, converting their type."""
-        self._write(holding(type(self), src, self._form, self.shape))
+        self._write(holding(array, src, self._form, self.shape))
 
     def _copied(self, ordinal: int, requires_grad: bool | None = None) -> Self:
         result = self._new(ordinal, self._form, self.shape)

@@ -13,7 +13,7 @@ from treadle._values import FLOAT_TYPES
 
 
 class Tape(_core.Tape):
-    """Records this thread's launches, copies and fills in a `with` block, to run them backward.
+    """Records this thread's launches, image operators, copies and fills, to run them backward.
 
     Values that the backward pass needs are saved before Treadle overwrites them. A write by another
     library, such as NumPy or torch, cannot be seen: make none until the tape is done with.

@@ -14,6 +14,7 @@ from treadle._errors import InvalidError
 from treadle._interop import device_from_torch, stream_from_torch, to_torch
 from treadle._recording import implicit_gradients
 from treadle._stream import ScopedStream
+from treadle._strided import Strided
 from treadle._tape import Tape
 from treadle._values import ArrayType, as_type
 
@@ -110,9 +111,9 @@ def _beside(torch_device: Any) -> Iterator[None]:
 def _copies_of(result: object) -> list[array]:
     """torch gets memory of its own, which it may change, and each result a gradient of its own."""
     results = result if isinstance(result, tuple | list) else (result,)
-    if not results or not all(isinstance(each, array) for each in results):
+    if not results or not all(isinstance(each, Strided) for each in results):
         raise TypeError(f"the function must return an array or a tuple of arrays, got {result!r}")
-    return [clone(each) for each in results]
+    return [clone(array._over(each)) for each in results]
 
 
 def _forward(

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import treadle as td
+import treadle.cv as cv
 
 from .calls import batch_of, call, call_into, per_image_params, run, upload
 from .cases import CORE_CASES, Source, format_params
@@ -46,6 +47,8 @@ def chains_and_copies():
     with td.Tape() as tape:
         for dtype in (td.float16, td.float32, td.float64):
             td.clone(td.zeros(3, dtype, GPU, requires_grad=True))
+        image = td.zeros((4, 5, 3), device=GPU, requires_grad=True)
+        cv.rotate(cv.laplacian(cv.gamma_contrast(cv.flip(image, 0), 2.0), 3), 10)
     tape.backward()
 
 

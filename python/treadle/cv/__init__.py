@@ -37,6 +37,7 @@ from treadle.cv._enums import Remap as Remap
 from treadle.cv._enums import ThreadScope as ThreadScope
 from treadle.cv._enums import ThresholdType as ThresholdType
 from treadle.cv._formats import Format as Format
+from treadle.cv._gradients import DifferentiableTensor as DifferentiableTensor
 from treadle.cv._image import Image as Image
 from treadle.cv._map import map as map
 from treadle.cv._operators import *  # noqa: F403
@@ -44,7 +45,6 @@ from treadle.cv._sampling import sample_cubic as sample_cubic
 from treadle.cv._sampling import sample_linear as sample_linear
 from treadle.cv._tensor import ExternalBuffer as ExternalBuffer
 from treadle.cv._tensor import Tensor as Tensor
-from treadle.cv._tensor import reshape as reshape
 from treadle.cv._types import RectI as RectI
 from treadle.cv._types import TensorLayout as TensorLayout
 from treadle.cv._types import Type as Type
@@ -52,6 +52,7 @@ from treadle.cv._wrapping import as_image as as_image
 from treadle.cv._wrapping import as_images as as_images
 from treadle.cv._wrapping import as_tensor as as_tensor
 from treadle.cv._wrapping import as_tensors as as_tensors
+from treadle.cv._wrapping import reshape as reshape
 
 for _members in (Format, ConnectivityType, LabelMaskType):
     globals().update(_members.__members__)

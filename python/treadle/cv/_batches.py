@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from treadle._dtypes import Dtype
 from treadle._errors import InvalidError
 from treadle.cv._formats import AnyFormat, Format, format_for
+from treadle.cv._gradients import hides_gradient, tensor_over
 from treadle.cv._image import Image, structure_of_array
 from treadle.cv._tensor import Tensor
 from treadle.cv._types import TensorLayout
@@ -28,6 +29,10 @@ class _Batch(abc.ABC, Generic[Member]):
 
     def _members_to_change(self) -> list[Member]:
         return self._list
+
+    @property
+    def _hides_gradient(self) -> bool:
+        return hides_gradient(self._list)
 
     @abc.abstractmethod
     def _admit(self, candidates: list[object]) -> list[Member]:
@@ -142,7 +147,7 @@ class TensorBatch(_Batch[Tensor]):
     """Up to `capacity` tensors that share a rank, a dtype and a layout."""
 
     def _admit(self, candidates: list[object]) -> list[Tensor]:
-        tensors = [c if isinstance(c, Tensor) else Tensor._over(c) for c in candidates]
+        tensors = [c if isinstance(c, Tensor) else tensor_over(c) for c in candidates]
         kinds = {(t.ndim, str(t.dtype), t.layout) for t in self._list[:1] + tensors}
         if len(kinds) > 1:
             raise InvalidError(f"members must share a rank, a dtype and a layout, got {kinds}")

@@ -11,6 +11,7 @@ from treadle._dtypes import CODES
 from treadle._errors import InvalidError
 from treadle.cv._batches import ImageBatchVarShape
 from treadle.cv._formats import Format
+from treadle.cv._gradients import gradient_of, with_gradient
 from treadle.cv._tensor import Tensor
 from treadle.cv._types import RectI
 
@@ -43,5 +44,7 @@ _core.set_hook("format_channels", _format_channels)
 _core.set_hook("Enum", enum.Enum)
 _core.set_hook("Tensor", Tensor)
 _core.set_hook("dtype_codes", CODES)
+_core.set_hook("gradient_of", gradient_of)
+_core.set_hook("with_gradient", with_gradient)
 _core.set_hook("to_list", _to_list)
 _core.set_hook("wrap_ragged", ImageBatchVarShape._from_result)

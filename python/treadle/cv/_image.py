@@ -18,6 +18,7 @@ from treadle.cv._formats import (
     format_for,
     structure_of,
 )
+from treadle.cv._gradients import hides_gradient
 from treadle.cv._tensor import ExternalBuffer, Tensor, new_tensor
 
 _MAX_CHANNELS = 4
@@ -30,9 +31,10 @@ class Image:
     `Image(buffer, format=Format.NONE, rowalign=0)` copies an array, or a list of planes.
     """
 
-    __slots__ = ("__weakref__", "_format", "_parts", "_wrapped")
+    __slots__ = ("__weakref__", "_format", "_hides_gradient", "_parts", "_wrapped")
 
     _format: AnyFormat
+    _hides_gradient: bool  # set only where it wraps arrays: whether one has a gradient
     _parts: list[Tensor]  # one array labelled HW, HWC or CHW; or one for each separate plane
     _wrapped: bool  # whether exports keep the shapes of the parts
 
@@ -77,6 +79,7 @@ class Image:
         if not parts:
             raise InvalidError("an image needs at least one plane")
         image = Image._from_parts(parts, format, True)
+        image._hides_gradient = hides_gradient(buffers)
         if len(parts) == 1 and format is Format.NONE:
             image._format = format_for(structure_of_array(parts[0]))
             return image

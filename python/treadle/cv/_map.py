@@ -28,6 +28,7 @@ from treadle._values import (
     vector_type,
 )
 from treadle.cv._batches import ImageBatchVarShape
+from treadle.cv._gradients import hides_gradient, tensor_over
 from treadle.cv._tensor import Tensor
 
 if TYPE_CHECKING:
@@ -151,16 +152,14 @@ def _launch_over(
         )
     if "C" in axes and axes != packed:
         result = result.transpose([packed.index(letter) for letter in axes]).contiguous()
-    if has_grad:
-        return result
-    return Tensor._over(result)._with_layout(
-        tensors[0]._layout and (axes if "C" in axes else packed)
-    )
+    return tensor_over(result, tensors[0]._layout and (axes if "C" in axes else packed))
 
 
 def _map(func: Function, images: tuple[Any, ...], stream: Stream | None, given: Any) -> Any:
     if not isinstance(func, Function) or not images:
         raise TypeError("it needs a function marked with @func, and at least one image")
+    if _core.Tape._current() and any(hides_gradient(x) for x in images if not isinstance(x, array)):
+        raise NotImplementedError("map: a tape cannot follow the gradients in a list or a batch")
     tensors = [Tensor._of(image) for image in images]
     first = tensors[0]
     if first._ragged and first._shape[0] == 0:

@@ -122,12 +122,6 @@ def _with_components(layout: str | None) -> str:
     return layout + ("V" if "C" in layout else "C") if layout else ""
 
 
-def reshape(tensor: Tensor, shape: ShapeLike, layout: str | None = None) -> Tensor:
-    """A view of `tensor` with another shape and layout."""
-    viewed = tensor if isinstance(tensor, Tensor) else Tensor._over(tensor)
-    return viewed.reshape(shape, layout)
-
-
 def new_tensor(
     shape: ShapeLike, dtype: DTypeLike, layout: str | None = None, rowalign: int = 0
 ) -> Tensor:

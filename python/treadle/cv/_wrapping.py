@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from treadle._shapes import ShapeLike
 from treadle.cv._batches import ImageBatchVarShape, TensorBatch
 from treadle.cv._formats import AnyFormat, Format
+from treadle.cv._gradients import tensor_over
 from treadle.cv._image import Image, relabel
 from treadle.cv._tensor import Tensor
 
@@ -11,13 +13,19 @@ from treadle.cv._tensor import Tensor
 def as_tensor(buffer: object, layout: str | None = None) -> Tensor:
     """A Tensor over any library's array, on any device and with any strides.
 
-    An Image gives rank 4: NHWC if it has interleaved channels, else NCHW.
+    An Image gives rank 4: NHWC if it has interleaved channels, else NCHW. An array with a gradient
+    keeps it.
     """
     if isinstance(buffer, Image):
         is_interleaved = buffer.format.channels > 1 and buffer.format.planes == 1
         return relabel(buffer._as_operand(), layout or ("NHWC" if is_interleaved else "NCHW"))
-    tensor = Tensor._over(buffer)
-    return tensor if layout is None else tensor._with_layout(layout)
+    return tensor_over(buffer, layout)
+
+
+def reshape(tensor: Tensor, shape: ShapeLike, layout: str | None = None) -> Tensor:
+    """A view of `tensor` with another shape and layout."""
+    viewed = tensor if isinstance(tensor, Tensor) else tensor_over(tensor)
+    return viewed.reshape(shape, layout)
 
 
 def as_image(buffer: object, format: AnyFormat = Format.NONE) -> Image:

@@ -1,4 +1,6 @@
 /* From an operator's arguments to a call with a result, which then runs or is recorded. */
+#include "image/plan/apply.h"
+
 #include "array/ragged.h"
 #include "base/text.h"
 #include "image/plan/fuse.h"
@@ -180,6 +182,13 @@ static td_status apply_to_nothing(const tdi_op *op, td_array **dst, const td_arr
 td_status tdi_apply(const tdi_op *op, td_stream *stream, td_array **dst, const td_array *src,
                     const void *options)
 {
+    return tdi_apply_inspected(op, stream, dst, src, options, NULL);
+}
+
+td_status tdi_apply_inspected(const tdi_op *op, td_stream *stream, td_array **dst,
+                              const td_array *src, const void *options,
+                              const tdi_inspector *inspector)
+{
     if (dst == NULL || src == NULL || options == NULL) {
         return tdi_fail(TD_INVALID, "%s: dst, src and opts must not be NULL", op->name);
     }
@@ -196,6 +205,9 @@ td_status tdi_apply(const tdi_op *op, td_stream *stream, td_array **dst, const t
     td_status status = lower_call(op, options, &image);
     if (status == TD_OK && *dst == NULL) {
         status = declare_result(op, &image, &result);
+    }
+    if (status == TD_OK && inspector != NULL) {
+        status = inspector->inspect(inspector->context, &call, result != NULL ? result : *dst);
     }
     if (status != TD_OK) {
         tdi_set_message("%s: %s", op->name, td_last_error());
