@@ -500,6 +500,8 @@ static void test_adjusting_points(void)
     tdi_twist_args twist;
     memcpy(twist.narrow, random_floats(12, 0), sizeof twist.narrow);
     COMPARE(TD_F32, count, 0, twist_floats(out, floats, pixels, channels, &twist));
+    const uint8_t *bytes = guarded(3 * pixels);
+    COMPARE(TD_U8, 3 * pixels, 0, twist_bytes(out, bytes, pixels, &twist));
 
     float *exponents = guarded(4 * count);
     for (int64_t i = 0; i < count; i++) {

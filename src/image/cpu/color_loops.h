@@ -1,105 +1,81 @@
-/* The rows of color_rows.h that compilers vectorise well enough, built as loops.h is. */
+/* The rows of color_rows.h that compilers vectorise well enough, built as loops.h is. The includer
+ * first defines split_words, merge_words, split_floats and merge_floats, which take TDI_COLOR_BLOCK
+ * pixels to planes and back. The first channel goes with plane `first`, 0 or 2. */
 #include "image/cpu/rows.h"
 
-/* Pixels are split into planes a block at a time, which also lets `out` be `in`. */
-enum {
-    BLOCK = 128
-};
-
-/* Calls an inlined function with the variant's conversion and hue as a constant last argument. */
-#define WITH_CONVERSION(variant, function, ...)                                                    \
-    switch ((variant) & ~(uint32_t)TDI_COLOR_RED_FIRST) {                                          \
-    case TDI_COLOR_TO_HSV:                                                                         \
-        function(__VA_ARGS__, TDI_COLOR_TO_HSV);                                                   \
-        break;                                                                                     \
-    case TDI_COLOR_TO_HSV | TDI_COLOR_FULL_HUE:                                                    \
-        function(__VA_ARGS__, TDI_COLOR_TO_HSV | TDI_COLOR_FULL_HUE);                              \
-        break;                                                                                     \
-    case TDI_COLOR_FROM_HSV:                                                                       \
-        function(__VA_ARGS__, TDI_COLOR_FROM_HSV);                                                 \
-        break;                                                                                     \
-    case TDI_COLOR_FROM_HSV | TDI_COLOR_FULL_HUE:                                                  \
-        function(__VA_ARGS__, TDI_COLOR_FROM_HSV | TDI_COLOR_FULL_HUE);                            \
-        break;                                                                                     \
-    case TDI_COLOR_TO_YUV:                                                                         \
-        function(__VA_ARGS__, TDI_COLOR_TO_YUV);                                                   \
-        break;                                                                                     \
-    default:                                                                                       \
-        function(__VA_ARGS__, TDI_COLOR_FROM_YUV);                                                 \
-    }
-
-/* `convert` is an expression of `color`, a struct of type `colors`, and of `conversion`. */
-#define DEFINE_COLOR_LOOP(name, type, colors, convert)                                             \
-    TDI_ALWAYS_INLINE void name(type out[], const type in[], int64_t pixels, uint32_t variant,     \
-                                uint32_t conversion)                                               \
+/* Defines a loop over pixels of three channels. `work` is an expression that makes a struct of type
+ * `colors` from `color`, which is another, and from `args` and `conversion`. */
+#define DEFINE_COLOR_LOOP(name, type, kind, colors, args_type, work)                               \
+    TDI_ALWAYS_INLINE void name##_block(type out[], const type in[], args_type args,               \
+                                        bool is_red_first, uint32_t conversion)                    \
     {                                                                                              \
-        const int first = tdi_color_channel(variant, false, 0);                                    \
-        const bool swaps = tdi_color_makes_bgr(conversion) && (variant & TDI_COLOR_RED_FIRST);     \
-        for (int64_t done = 0; done < pixels; done += BLOCK) {                                     \
-            const int64_t length = tdi_least(pixels - done, BLOCK);                                \
-            type planes[3][BLOCK];                                                                 \
-            for (int64_t i = 0; i < length; i++) {                                                 \
-                for (int c = 0; c < 3; c++) {                                                      \
-                    planes[c][i] = in[3 * (done + i) + c];                                         \
-                }                                                                                  \
+        (void)args;                                                                                \
+        const bool makes_bgr = tdi_color_makes_bgr(conversion);                                    \
+        _Alignas(32) type planes[3][TDI_COLOR_BLOCK];                                              \
+        split_##kind(planes, in, is_red_first && !makes_bgr ? 2 : 0);                              \
+        for (int i = 0; i < TDI_COLOR_BLOCK; i++) {                                                \
+            const colors color = {{planes[0][i], planes[1][i], planes[2][i]}};                     \
+            const colors result = work;                                                            \
+            for (int c = 0; c < 3; c++) {                                                          \
+                planes[c][i] = (type)result.v[c];                                                  \
             }                                                                                      \
-            for (int64_t i = 0; i < length; i++) {                                                 \
-                const colors color = {{planes[first][i], planes[1][i], planes[2 - first][i]}};     \
-                const colors result = convert;                                                     \
-                out[3 * (done + i)] = (type)(swaps ? result.v[2] : result.v[0]);                   \
-                out[3 * (done + i) + 1] = (type)result.v[1];                                       \
-                out[3 * (done + i) + 2] = (type)(swaps ? result.v[0] : result.v[2]);               \
+        }                                                                                          \
+        merge_##kind(out, planes, is_red_first && makes_bgr ? 2 : 0);                              \
+    }                                                                                              \
+    TDI_ALWAYS_INLINE void name(type out[], const type in[], int64_t pixels, args_type args,       \
+                                bool is_red_first, uint32_t conversion)                            \
+    {                                                                                              \
+        for (int64_t x = 0; x < pixels; x += TDI_COLOR_BLOCK) {                                    \
+            type rest[3 * TDI_COLOR_BLOCK];                                                        \
+            const bool is_whole = pixels - x >= TDI_COLOR_BLOCK;                                   \
+            const size_t bytes = 3 * sizeof(type) * (size_t)(pixels - x);                          \
+            if (!is_whole) {                                                                       \
+                memcpy(memset(rest, 0, sizeof rest), in + 3 * x, bytes);                           \
+            }                                                                                      \
+            name##_block(is_whole ? out + 3 * x : rest, is_whole ? in + 3 * x : rest, args,        \
+                         is_red_first, conversion);                                                \
+            if (!is_whole) {                                                                       \
+                memcpy(out + 3 * x, rest, bytes);                                                  \
             }                                                                                      \
         }                                                                                          \
     }
 
-DEFINE_COLOR_LOOP(byte_loop, uint8_t, tdi_color_ints,
-                  tdi_convert_color_ints(conversion, color, UINT8_MAX))
-DEFINE_COLOR_LOOP(word_loop, uint16_t, tdi_color_ints,
-                  tdi_convert_color_ints(conversion, color, UINT16_MAX))
-DEFINE_COLOR_LOOP(float_loop, float, tdi_color_floats, tdi_convert_color_floats(conversion, color))
+DEFINE_COLOR_LOOP(word_loop, uint16_t, words, tdi_color_ints, int32_t,
+                  tdi_convert_color_ints(conversion, color, args))
+DEFINE_COLOR_LOOP(float_loop, float, floats, tdi_color_floats, int32_t,
+                  tdi_convert_color_floats(conversion, color))
+DEFINE_COLOR_LOOP(twist_loop, float, floats, tdi_color_floats, tdi_twist_args,
+                  tdi_twist_color(&args, color))
 
 void TDI_ROW(color_words)(uint16_t *out, const uint16_t *in, int64_t pixels, uint32_t variant)
 {
     if (tdi_color_makes_bgr(variant)) {
-        word_loop(out, in, pixels, variant, TDI_COLOR_FROM_YUV);
+        word_loop(out, in, pixels, UINT16_MAX, tdi_is_red_first(variant), TDI_COLOR_FROM_YUV);
     } else {
-        word_loop(out, in, pixels, variant, TDI_COLOR_TO_YUV);
+        word_loop(out, in, pixels, UINT16_MAX, tdi_is_red_first(variant), TDI_COLOR_TO_YUV);
     }
 }
 
-void TDI_ROW(color_floats)(float *out, const float *in, int64_t pixels, uint32_t variant){
-    WITH_CONVERSION(variant & ~(uint32_t)TDI_COLOR_FULL_HUE, float_loop, out, in, pixels, variant)}
-
-TDI_ALWAYS_INLINE
-    void twist_loop(float *out, const float *in, int64_t pixels, tdi_twist_args args, int channels)
+void TDI_ROW(color_floats)(float *out, const float *in, int64_t pixels, uint32_t variant)
 {
-    for (int64_t done = 0; done < pixels; done += BLOCK) {
-        const int64_t length = tdi_least(pixels - done, BLOCK);
-        float planes[4][BLOCK];
-        for (int64_t i = 0; i < length; i++) {
-            for (int c = 0; c < channels; c++) {
-                planes[c][i] = in[channels * (done + i) + c];
-            }
-        }
-        for (int64_t i = 0; i < length; i++) {
-            for (int c = 0; c < channels; c++) {
-                out[channels * (done + i) + c] =
-                    c < 3
-                        ? tdi_twist_float(args.narrow[c], planes[0][i], planes[1][i], planes[2][i])
-                        : planes[c][i];
-            }
-        }
-    }
+    TDI_WITH_CONVERSION(variant & ~(uint32_t)TDI_COLOR_FULL_HUE, float_loop, out, in, pixels, 0,
+                        tdi_is_red_first(variant));
 }
 
 void TDI_ROW(twist_floats)(float *out, const float *in, int64_t pixels, int channels,
                            const tdi_twist_args *args)
 {
+    const tdi_twist_args matrix = *args;
     if (channels == 3) {
-        twist_loop(out, in, pixels, *args, 3);
-    } else {
-        twist_loop(out, in, pixels, *args, 4);
+        twist_loop(out, in, pixels, matrix, false, 0);
+        return;
+    }
+    for (int64_t i = 0; i < 4 * pixels; i += 4) {
+        const tdi_color_floats color =
+            tdi_twist_color(&matrix, (tdi_color_floats){{in[i], in[i + 1], in[i + 2]}});
+        for (int c = 0; c < 4; c++) {
+            out[i + c] = c < 3 ? color.v[c] : in[i + 3];
+        }
     }
 }
 
@@ -184,6 +160,9 @@ void TDI_ROW(threshold_values)(void *out, const void *in, td_dtype dtype, int64_
 void TDI_ROW(composite_bytes)(uint8_t *out, const uint8_t *in, const uint8_t *background,
                               const uint8_t *mask, int64_t pixels)
 {
+    enum {
+        BLOCK = 128
+    };
     for (int64_t done = 0; done < pixels; done += BLOCK) {
         const int64_t length = tdi_least(pixels - done, BLOCK);
         uint8_t masks[3 * BLOCK];

@@ -72,6 +72,8 @@ void tdi_twist_step(const tdi_step *step, void *out, const void *in, int64_t pix
 {
     if (step->point->variant == TDI_TWIST_WIDE) {
         twist_integers(out, in, pixels, step->from.channels, &step->point->args->twist);
+    } else if (step->from.dtype == TD_U8 && step->from.channels == 3) {
+        step->rows->twist_bytes(out, in, pixels, &step->point->args->twist);
     } else {
         run_as_floats(step, out, in, pixels, place, twist_floats);
     }
@@ -97,37 +99,52 @@ static void gamma_floats(const tdi_step *step, float *out, const float *in, int6
     }
 }
 
-/* `table` has 256 pixels. */
-TDI_ALWAYS_INLINE void look_up(uint8_t *out, const uint8_t *in, const uint8_t *table,
-                               int64_t pixels, int channels)
+enum {
+    LEVELS = 256,
+    PIXELS_THAT_REPAY_A_TABLE = 2 * LEVELS,
+    LOOKUPS = 12 /* whole pixels of any width */
+};
+
+TDI_ALWAYS_INLINE void look_up(uint8_t *out, const uint8_t *in, uint8_t (*tables)[LEVELS],
+                               int64_t count, int channels)
 {
-    for (int64_t x = 0; x < pixels; x++) {
-        for (int c = 0; c < channels; c++) {
-            out[x * channels + c] = table[(int64_t)in[x * channels + c] * channels + c];
+    int64_t i = 0;
+    for (; i + LOOKUPS <= count; i += LOOKUPS) {
+#pragma GCC unroll 12
+        for (int k = 0; k < LOOKUPS; k++) {
+            out[i + k] = tables[k % channels][in[i + k]];
         }
+    }
+    for (; i < count; i++) {
+        out[i] = tables[i % channels][in[i]];
     }
 }
 
 void tdi_gamma_step(const tdi_step *step, void *out, const void *in, int64_t pixels,
                     const tdi_place *place)
 {
-    enum {
-        LEVELS = 256,
-        PIXELS_THAT_REPAY_A_TABLE = 2 * LEVELS
-    };
     if (step->from.dtype != TD_U8 || pixels < PIXELS_THAT_REPAY_A_TABLE) {
         run_as_floats(step, out, in, pixels, place, gamma_floats);
         return;
     }
     const int channels = step->from.channels;
-    uint8_t table[LEVELS * TDI_MAX_CHANNELS];
+    const float *gammas = step->point->args->gamma.exponents + place->channel;
+    uint8_t tables[TDI_MAX_CHANNELS][LEVELS];
     for (int c = 0; c < channels; c++) {
-        for (int level = 0; level < LEVELS; level++) {
-            table[level * channels + c] = (uint8_t)level;
+        if (c > 0 && gammas[c] == gammas[c - 1]) {
+            memcpy(tables[c], tables[c - 1], LEVELS);
+            continue;
         }
+        float values[LEVELS];
+        float exponents[LEVELS];
+        for (int level = 0; level < LEVELS; level++) {
+            values[level] = (float)level;
+            exponents[level] = gammas[c];
+        }
+        step->rows->gamma_floats(values, values, exponents, LEVELS, true);
+        step->rows->store_floats(tables[c], TD_U8, values, LEVELS);
     }
-    run_as_floats(step, table, table, LEVELS, place, gamma_floats);
-    TDI_WITH_CONSTANT_1_TO_4(channels, look_up, out, in, table, pixels);
+    TDI_WITH_CONSTANT_1_TO_4(channels, look_up, out, in, tables, pixels * channels);
 }
 
 static void threshold_values(const tdi_step *step, void *out, const void *in, td_dtype dtype,

@@ -83,6 +83,15 @@ TDI_INLINE float tdi_twist_float(const float *row, float a, float b, float c)
     return fmaf(c, row[2], fmaf(b, row[1], fmaf(a, row[0], row[3])));
 }
 
+TDI_INLINE tdi_color_floats tdi_twist_color(const tdi_twist_args *args, tdi_color_floats color)
+{
+    tdi_color_floats result;
+    for (int c = 0; c < 3; c++) {
+        result.v[c] = tdi_twist_float(args->narrow[c], color.v[0], color.v[1], color.v[2]);
+    }
+    return result;
+}
+
 TDI_INLINE double tdi_twist_double(const double *row, double a, double b, double c)
 {
     return fma(c, row[2], fma(b, row[1], fma(a, row[0], row[3])));

@@ -1,7 +1,5 @@
-/* Colour conversions of bytes, 32 pixels at a time, and the AVX2 build of the shared loops. */
-#define TDI_ROW(name) tdi_avx2_##name
+/* Colour conversions and matrices on bytes, 32 pixels at a time. */
 #include "image/cpu/avx2/vector.h"
-#include "image/cpu/color_loops.h"
 
 /* A vector for each channel, of bytes or of 16-bit words. */
 typedef struct planes {
@@ -243,11 +241,50 @@ TDI_ALWAYS_INLINE void color_bytes(uint8_t *out, const uint8_t *in, int64_t pixe
 void tdi_avx2_color_bytes(uint8_t *out, const uint8_t *in, int64_t pixels, uint32_t variant)
 {
     const int64_t whole = pixels / 32 * 32;
-    WITH_CONVERSION(variant, color_bytes, out, in, whole, (variant & TDI_COLOR_RED_FIRST) != 0)
+    TDI_WITH_CONVERSION(variant, color_bytes, out, in, whole, tdi_is_red_first(variant));
     if (whole < pixels) {
         uint8_t rest[3 * 32] = {0};
         memcpy(rest, in + 3 * whole, 3 * (size_t)(pixels - whole));
         tdi_avx2_color_bytes(rest, rest, 32, variant);
         memcpy(out + 3 * whole, rest, 3 * (size_t)(pixels - whole));
     }
+}
+
+/* tdi_twist_float, rounded. What is too low, or NaN, gives an integer that packs to 0. */
+TDI_ALWAYS_INLINE __m256i twist_channel(const float *row, const __m256 color[3])
+{
+    __m256 sum = _mm256_set1_ps(row[3]);
+    for (int c = 0; c < 3; c++) {
+        sum = _mm256_fmadd_ps(color[c], _mm256_set1_ps(row[c]), sum);
+    }
+    return _mm256_cvtps_epi32(_mm256_min_ps(_mm256_set1_ps(UINT8_MAX), sum));
+}
+
+void tdi_avx2_twist_bytes(uint8_t *out, const uint8_t *in, int64_t pixels,
+                          const tdi_twist_args *args)
+{
+    const tdi_twist_args matrix = *args;
+    int64_t x = 0;
+    for (; x + 32 <= pixels; x += 32) {
+        tdi_prefetch(in + 3 * x, TDI_PREFETCH_BYTES);
+        tdi_prefetch(in + 3 * x, TDI_PREFETCH_BYTES + 64);
+        planes bytes = load_pixels(in + 3 * x);
+        __m256i sums[3][4];
+#pragma GCC unroll 4
+        for (int quarter = 0; quarter < 4; quarter++) {
+            __m256 color[3];
+            for (int c = 0; c < 3; c++) {
+                color[c] = widen_words(widen_bytes(bytes.v[c], quarter / 2), quarter % 2);
+            }
+            for (int c = 0; c < 3; c++) {
+                sums[c][quarter] = twist_channel(matrix.narrow[c], color);
+            }
+        }
+        for (int c = 0; c < 3; c++) {
+            bytes.v[c] = _mm256_packus_epi16(_mm256_packs_epi32(sums[c][0], sums[c][1]),
+                                             _mm256_packs_epi32(sums[c][2], sums[c][3]));
+        }
+        store_pixels(out + 3 * x, bytes);
+    }
+    tdi_plain_twist_bytes(out + 3 * x, in + 3 * x, pixels - x, args);
 }
