@@ -76,6 +76,7 @@ def test_in_place(device, op, channels):
         check_in_place(op, noise((3, *shape, channels)), device, seed=seed)
 
 
+@pytest.mark.exhaustive
 @each_op
 @pytest.mark.parametrize("kind", ARRANGEMENTS)
 def test_strides(device, op, kind):
@@ -138,6 +139,7 @@ def test_nothing_to_draw(device, op):
 
 
 @pytest.mark.large
+@pytest.mark.exhaustive
 @each_op
 def test_long_batch(device, op):
     distinct, order = noise((7, 4, 5, 3)), np.arange(70_000) % 7

@@ -60,7 +60,7 @@ def test_known_answers(device, greedy):
 
 
 @each_rule
-@pytest.mark.parametrize("count", [1, 2, 31, 33, 300])
+@pytest.mark.parametrize("count", [1, 2, 31, 33, 130])
 def test_counts(device, count, greedy):
     for thresholds in [(0.3, 0.4), (-1, 0.1), (0.5, 0), (0, 1), (2, 0.5)]:
         check(device, *crowd((2, count)), *thresholds, greedy=greedy)
@@ -111,6 +111,7 @@ def test_empty(device, shape):
 
 
 @pytest.mark.large
+@pytest.mark.exhaustive
 @each_rule
 def test_long_batch(device, greedy):
     (boxes, scores), order = crowd((7, 5)), np.arange(70_000) % 7

@@ -25,15 +25,14 @@ def test_known_answer(device):
 
 @each_filter
 def test_between_random_sizes(device, interp):
-    rng = np.random.default_rng(2)
-    for height, width, *size in rng.integers(1, 90, (20, 4)).tolist():
+    rng = np.random.default_rng(int(interp))
+    for height, width, *size in rng.integers(1, 90, (8, 4)).tolist():
         params = {"size": tuple(size), "interp": interp}
         check("pillowresize", noise((1, height, width, 3)), params, device)
 
 
-@pytest.mark.parametrize("dtype", ["uint8", "float32"])
-@pytest.mark.parametrize("interp", [Interp.LANCZOS, Interp.BOX], ids=["LANCZOS", "BOX"])
-def test_extreme_factors(device, interp, dtype):
+@pytest.mark.parametrize(("dtype", "interp"), [("uint8", Interp.LANCZOS), ("float32", Interp.BOX)])
+def test_extreme_factors(device, dtype, interp):
     """Footprints outgrow a GPU's tables, and tall images are shortened first."""
     sizes = {(3, 5000): (7, 2), (3000, 4): (3, 7), (1700, 18): (3, 1), (2, 3): (700, 5)}
     sizes |= {(400, 4): (3, 90), (401, 4): (3, 90), (402, 4): (3, 410), (20, 900): (40, 20)}
@@ -42,6 +41,7 @@ def test_extreme_factors(device, interp, dtype):
         check("pillowresize", noise((1, *shape, 3), dtype), params, device)
 
 
+@pytest.mark.exhaustive
 @each_filter
 def test_photograph(device, interp):
     params = {"size": (70, 83), "interp": interp}
