@@ -294,6 +294,24 @@ static bool set_image(tdpy_options *options, const tdi_param *param, PyObject *v
     return array != NULL && keep_array(options, param, array);
 }
 
+/* Reads what OpenCV's functions return several times faster than by way of a list. */
+static bool read_plain_matrix(const td_array *array, int length, td_matrix *out)
+{
+    const int64_t *strides = td_array_strides(array);
+    void *data = NULL;
+    if (td_array_device(array) != td_cpu() || td_array_dtype(array) != TD_F64 ||
+        td_array_ndim(array) != 2 || td_array_is_ragged(array) ||
+        tdi_matrix_axes(td_array_shape(array), 2, length) != 2 ||
+        td_array_data(array, &data) != TD_OK) {
+        return false;
+    }
+    for (int k = 0; k < length; k++) {
+        memcpy(&out->values[k], (char *)data + (k / 3 * strides[0] + k % 3 * strides[1]),
+               sizeof(double));
+    }
+    return true;
+}
+
 /* A matrix stays an array if it is Treadle's, and so may have a gradient or change between a
  * graph's replays, or if reading it here would wait for the GPU. */
 static bool set_matrix(tdpy_options *options, const tdi_param *param, PyObject *value)
@@ -309,8 +327,11 @@ static bool set_matrix(tdpy_options *options, const tdi_param *param, PyObject *
     const bool is_real = td_array_dtype(array) == TD_F32 || td_array_dtype(array) == TD_F64;
     if (!is_real || device != td_array_device(options->src) ||
         (device == td_cpu() && !PyObject_TypeCheck(value, tdpy_array_type))) {
+        td_matrix matrix = {0};
+        const bool is_read = read_plain_matrix(array, param->length, &matrix);
         td_array_release(array);
-        return set_from_numbers(options, param, value);
+        return is_read ? store(options, param, &matrix, sizeof matrix)
+                       : set_from_numbers(options, param, value);
     }
     options->arrays[options->array_count++] = array;
     return store(options, param, &(td_matrix){.array = array}, sizeof(td_matrix));

@@ -258,6 +258,18 @@ def test_a_chain_around_a_warp_is_one_kernel(device, scale):
     assert_same_bits(td.fuse(apply)(steps, src).numpy(), apply(steps, src).numpy())
 
 
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("scale", [1.1, 0.1])
+def test_a_warp_between_video_frames_and_padding(device, scale):
+    steps = [
+        ("cvtcolor", {"code": cv.ColorConversion.YUV2RGB_NV12}),
+        ("warp_affine", {"xform": TURN * scale, "border_mode": Border.REFLECT}),
+        ("copymakeborder", {"top": 2, "bottom": 40, "left": 70, "right": 4, "border_value": 9}),
+    ]
+    src = upload(noise((2, 300, 420, 1)), device)
+    assert_same_bits(td.fuse(apply)(steps, src).numpy(), apply(steps, src).numpy())
+
+
 @pytest.mark.parametrize(
     ("op", "params", "error", "message"),
     [

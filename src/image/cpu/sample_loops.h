@@ -125,28 +125,28 @@ TDI_ALWAYS_INLINE void tdi_tap_offsets(int32_t *restrict offsets, const tdi_tap_
                                        const tdi_footprints *footprints, int32_t pixels,
                                        int32_t bytes)
 {
-    for (int32_t i = 0; i < ((pixels + 7) & ~7); i++) {
+    const int32_t count = (pixels + 7) & ~7;
+    for (int32_t i = 0; i < count; i++) {
         offsets[i] = (footprints->first[1][i] - patch->corner[1]) * patch->row_stride +
                      (footprints->first[0][i] - patch->corner[0]) * bytes;
     }
 }
 
-/* Each pixel but the last is copied as a chunk, which may run into the next. */
+/* A pixel is copied as a chunk, which may run into the next. */
 TDI_ALWAYS_INLINE void tdi_pick_chunks(char *out, const char *in, const int32_t *offsets,
                                        int64_t pixels, int64_t bytes, size_t chunk)
 {
 #pragma GCC unroll 4
-    for (int64_t i = 0; i < pixels - 1; i++) {
+    for (int64_t i = 0; i < pixels; i++) {
         memcpy(out + i * bytes, in + offsets[i], chunk);
     }
-    memcpy(out + (pixels - 1) * bytes, in + offsets[pixels - 1], (size_t)bytes);
 }
 
 static inline void tdi_pick_loop(char *out, const tdi_tap_source *patch,
                                  const tdi_footprints *footprints, int32_t pixels)
 {
     const int32_t bytes = tdi_format_bytes(patch->format);
-    int32_t offsets[TDI_BLOCK_COLUMNS] = {0};
+    int32_t offsets[TDI_BLOCK_COLUMNS];
     tdi_tap_offsets(offsets, patch, footprints, pixels, bytes);
     if (bytes == 1) {
         tdi_pick_chunks(out, patch->data, offsets, pixels, 1, 1);

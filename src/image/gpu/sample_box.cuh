@@ -57,7 +57,10 @@ struct cell_of<Pixel, true> {
 
     INLINE float biased(int c) const
     {
-        return __uint_as_float(__byte_perm(word, __float_as_uint(byte_bias), 0x7650 + c));
+        // blockIdx.y is 0. A known bias would take the instruction's one place for a constant, and
+        // the selector would be moved to a register each time.
+        const uint32_t bias = __float_as_uint(byte_bias) + blockIdx.y;
+        return __uint_as_float(__byte_perm(word, bias, 0x7650 + c));
     }
 
     static INLINE float interpolate(float fraction, const cell_of (&cells)[taps], int c)

@@ -11,8 +11,6 @@ static const tdi_builtin point_kernel = {"td_point", "image/gpu/point.cu",
                                          tdi_specialise_image_kernel};
 static const tdi_builtin resample_kernel = {"td_resample", "image/gpu/resample.cu",
                                             tdi_specialise_image_kernel};
-static const tdi_builtin sample_kernel = {"td_sample", "image/gpu/sample.cu",
-                                          tdi_specialise_image_kernel};
 static const tdi_builtin bilateral_kernel = {"td_bilateral", "image/gpu/bilateral.cu",
                                              tdi_specialise_image_kernel};
 static const tdi_builtin encode_kernel = {"td_encode", "image/gpu/encode.cu",
@@ -72,35 +70,6 @@ static void schedule_resample(const tdi_pass *pass, tdi_schedule *schedule, int 
                     64 * (int64_t)multiprocessors);
 }
 
-/* The tallest tile whose box of taps fits in shared memory, judging by the first matrix. */
-static int32_t most_sample_rows(const tdi_pass *pass, int32_t width)
-{
-    const tdi_sample_args *args = &pass->jobs[0].heavy.sample;
-    const float *m = args->matrix;
-    const double scale = args->mapping == TDI_MAPPING_PERSPECTIVE ? 1 / fabs(m[8]) : 1;
-    const int32_t cell_bytes = 4 * (pass->inner.dtype == TD_U8 ? 1 : pass->inner.channels);
-    for (int32_t rows = 32; rows >= 8; rows /= 2) {
-        const double across = scale * (fabs(m[0]) * width + fabs(m[1]) * rows) + args->taps + 7;
-        const double down = scale * (fabs(m[3]) * width + fabs(m[4]) * rows) + args->taps;
-        if (across * down * cell_bytes <= TDI_SAMPLE_BOX_BYTES) {
-            return rows;
-        }
-    }
-    return 16;
-}
-
-static void schedule_sample(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
-{
-    const tdi_sample_args *args = &pass->jobs[0].heavy.sample;
-    const bool has_small_cells = pass->inner.dtype == TD_U8 || pass->inner.channels == 1;
-    use_block_tiles(schedule, &sample_kernel, has_small_cells ? 2 : 1, BLOCK_WARPS);
-    schedule->variant.method = args->taps;
-    schedule->variant.mapping = args->mapping;
-    schedule->tile_rows =
-        choose_rows(pass, schedule->tile_width, 8, most_sample_rows(pass, schedule->tile_width),
-                    8 * (int64_t)multiprocessors);
-}
-
 static void schedule_bilateral(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
 {
     enum {
@@ -154,7 +123,7 @@ tdi_schedule tdi_schedule_pass(const tdi_pass *pass, int multiprocessors)
         tdi_schedule_antialias(pass, &schedule, multiprocessors);
         break;
     case TDI_HEAVY_SAMPLE:
-        schedule_sample(pass, &schedule, multiprocessors);
+        tdi_schedule_sample(pass, &schedule, multiprocessors);
         break;
     case TDI_HEAVY_SEPARABLE:
     case TDI_HEAVY_MEAN:

@@ -61,6 +61,7 @@ static inline int32_t largest_radius(const tdi_pass *pass)
 }
 
 /* For the separable, mean, stencil and bell threshold stages. */
+void tdi_schedule_sample(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors);
 void tdi_schedule_linear(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors);
 
 #endif

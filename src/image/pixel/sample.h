@@ -207,9 +207,20 @@ TDI_INLINE float tdi_interpolate(float fraction, const float *values, int32_t ta
                        : tdi_cubic_sum(fraction, values);
 }
 
+TDI_INLINE bool tdi_is_past_start(float coordinate)
+{
+    return coordinate > -0.5F;
+}
+
+TDI_INLINE bool tdi_is_before_end(float coordinate, int32_t size)
+{
+    return coordinate < (float)size;
+}
+
 TDI_INLINE bool tdi_is_covered(tdi_coordinates at, int32_t width, int32_t height)
 {
-    return at.x > -0.5F && at.x < (float)width && at.y > -0.5F && at.y < (float)height;
+    return tdi_is_past_start(at.x) && tdi_is_before_end(at.x, width) && tdi_is_past_start(at.y) &&
+           tdi_is_before_end(at.y, height);
 }
 
 /* Whether each output pixel reads the map's pixel of the same place. */
