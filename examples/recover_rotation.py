@@ -1,4 +1,6 @@
 """Recovers the rotation and shift between two photographs, by gradient descent through a warp."""
+# Kernels are not Python, so their annotations and indexing do not fit its types.
+# mypy: disable-error-code="no-untyped-def, type-arg, valid-type, operator"
 
 import argparse
 import math
@@ -52,7 +54,7 @@ def recover(first: td.array, second: td.array) -> tuple[float, float, float]:
                 warped = cv.warp_affine(moving, matrix, cv.Interp.LINEAR)
                 td.launch(compare, (SIDE - 2 * MARGIN,) * 2, [warped, fixed, loss])
             tape.backward(loss)
-            optimizer.step([pose.grad])
+            optimizer.step([tape.gradients[pose]])
             tape.reset()
     arc, x, y = pose.list()
     return math.degrees(arc / CENTRE), x, y
@@ -70,7 +72,7 @@ def main() -> None:
     first = original.convert("F").resize((SIDE, SIDE))
     second = first.rotate(arguments.degrees, Image.Resampling.BICUBIC, translate=arguments.shift)
     noise = np.random.default_rng(0).normal(0, 3, (2, SIDE, SIDE))
-    photographs = td.array((np.stack([first, second]) + noise) / 255, dtype=float)
+    photographs = td.array((np.array([first, second]) + noise) / 255, dtype=float)
 
     degrees, x, y = recover(photographs[0], photographs[1])
     turn_error = math.radians(abs(degrees - arguments.degrees)) * CENTRE * math.sqrt(2)

@@ -16,7 +16,7 @@ from treadle.cv._tables import read_operators
 
 from .gradients import check_affine, check_by_differences, gradients, uniform
 
-pytestmark = pytest.mark.filterwarnings("error:the gradient is cut")
+pytestmark = [pytest.mark.filterwarnings("error:the gradient is cut"), pytest.mark.exhaustive]
 
 ROOT = Path(__file__).parents[2]
 SHAPE = (2, 7, 9, 3)

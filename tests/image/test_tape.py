@@ -11,7 +11,7 @@ from treadle.cv import Border, Interp
 
 from .gradients import check_affine, gradients, seed_for, uniform, variable
 
-pytestmark = pytest.mark.filterwarnings("error:the gradient is cut")
+pytestmark = [pytest.mark.filterwarnings("error:the gradient is cut"), pytest.mark.exhaustive]
 
 SHAPE = (2, 6, 8, 3)
 MATRIX = np.float32([[0.9, 0.31, -1.43], [-0.27, 1.13, 0.77]])
@@ -198,7 +198,7 @@ def test_the_number_of_threads_changes_no_bit():
 def test_a_chain_through_an_array_without_a_gradient_warns(device):
     image, matrix = variable(uniform(SHAPE), device), variable(MATRIX, device)
     with td.Tape() as tape:
-        cv.warp_affine(blur(td.clone(image, requires_grad=False)), matrix)
+        cv.warp_affine(blur(cv.map(doubled, td.clone(image, requires_grad=False))), matrix)
     with pytest.warns(RuntimeWarning, match="the gradient is cut.*gaussian.*warp_affine"):
         tape.backward()
 
@@ -215,6 +215,9 @@ REFUSED = {
     "joint_bilateral_filter: srcColor has": lambda x: cv.joint_bilateral_filter(
         constant_like(x), x, 3, 1, 1
     ),
+    "median_blur: src has": lambda x: cv.median_blur(x, (3, 3)),
+    "morphology: src has": lambda x: cv.morphology(x, cv.MorphologyType.ERODE, (3, 3), (-1, -1)),
+    "resize: src: it holds": lambda x: cv.resize(cv.as_tensor(cv.as_image(x[0])), size=(2, 2)),
     "erase: src has": lambda x: cv.erase_into(x, x, [(0, 0)], [(2, 2, 7)], [0, 0, 0], [0]),
     "nms: scores has": lambda x: cv.nms(td.zeros((3, 4), device=x.device), x[0, 0, 0]),
     "must be float32, got float32 and uint8": lambda x: cv.convertto(x, np.uint8),

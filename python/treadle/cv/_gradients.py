@@ -27,6 +27,13 @@ class DifferentiableTensor(array, Tensor):
         return super()._copied(ordinal, requires_grad)._relabelled(self._layout)
 
 
+class DetachedTensor(Tensor):
+    """A Tensor over an Image whose array has a gradient. An operator on a tape refuses it."""
+
+    __slots__ = ()
+    _hides_gradient = True
+
+
 def has_gradient(value: object) -> bool:
     return isinstance(value, array) and value.requires_grad
 

@@ -28,7 +28,7 @@ from treadle._values import (
     vector_type,
 )
 from treadle.cv._batches import ImageBatchVarShape
-from treadle.cv._gradients import hides_gradient, tensor_over
+from treadle.cv._gradients import has_gradient, hides_gradient, tensor_over
 from treadle.cv._tensor import Tensor
 
 if TYPE_CHECKING:
@@ -172,7 +172,9 @@ def _map(func: Function, images: tuple[Any, ...], stream: Stream | None, given: 
     is_plain = not any(
         isinstance(kind, ArrayType) or hasattr(kind, "_fields_") for kind in mapping.values.values()
     )
-    if mapping.stage is not None and is_plain and not getattr(images[0], "requires_grad", False):
+    # Only a launch tells a tape of values that have lost their gradient.
+    may_be_taped = has_gradient(images[0]) or _core.Tape._current() is not None
+    if mapping.stage is not None and is_plain and not may_be_taped:
         result = _core.map_pixels(mapping.stage, first, mapping.pack(given), stream)
     elif not any(tensor._ragged for tensor in tensors):
         with ScopedStream(stream, sync_enter=False):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from treadle._shapes import ShapeLike
 from treadle.cv._batches import ImageBatchVarShape, TensorBatch
 from treadle.cv._formats import AnyFormat, Format
-from treadle.cv._gradients import tensor_over
+from treadle.cv._gradients import DetachedTensor, hides_gradient, tensor_over
 from treadle.cv._image import Image, relabel
 from treadle.cv._tensor import Tensor
 
@@ -18,7 +18,8 @@ def as_tensor(buffer: object, layout: str | None = None) -> Tensor:
     """
     if isinstance(buffer, Image):
         is_interleaved = buffer.format.channels > 1 and buffer.format.planes == 1
-        return relabel(buffer._as_operand(), layout or ("NHWC" if is_interleaved else "NCHW"))
+        tensor = relabel(buffer._as_operand(), layout or ("NHWC" if is_interleaved else "NCHW"))
+        return DetachedTensor._of(tensor) if hides_gradient(buffer) else tensor
     return tensor_over(buffer, layout)
 
 
