@@ -32,6 +32,34 @@ INLINE void unpremultiply(Pixel &value)
     }
 }
 
+template <class Run>
+INLINE void take_planes(const Run &run, uint32_t (&groups)[channels])
+{
+#pragma unroll
+    for (int c = 0; c < channels; c++) {
+        groups[c] = run.plane(c);
+    }
+}
+
+constexpr bool may_be_tidy =
+    is_bytes && source::has_byte_runs && SRC_LAYOUT == TDI_PACKED && !SRC_MIRRORS;
+
+// A tidy group is whole and starts at a whole word, so it needs no tests and no shifts.
+template <bool IS_TIDY, int N>
+INLINE void load_group(run_request<N> &request, const source &src, char *row, int column)
+{
+    if constexpr (IS_TIDY) {
+        const uint32_t *words = (const uint32_t *)(row + (uint32_t)column * src_pixel::bytes);
+        request.requests[0] = {};
+#pragma unroll
+        for (int k = 0; k < src_pixel::bytes; k++) {
+            request.requests[0].words[k] = __ldg(words + k);
+        }
+    } else {
+        request.load(src, row, column, min(src.view.width - column, N));
+    }
+}
+
 template <int N>
 INLINE void unpack(const source &src, const run_request<N> &request, bool premultiplies,
                    uint32_t (&groups)[channels])
@@ -44,25 +72,20 @@ INLINE void unpack(const source &src, const run_request<N> &request, bool premul
             groups[c] = __float_as_uint(widen<float>(pixels[0].v[c]));
         }
     } else {
-        const auto take_planes = [&](const auto &run) {
-#pragma unroll
-            for (int c = 0; c < channels; c++) {
-                groups[c] = run.plane(c);
-            }
-        };
         if (may_have_alpha && premultiplies) {
 #pragma unroll
             for (int i = 0; i < N; i++) {
                 premultiply(pixels[i]);
             }
-            take_planes(pack_planes(pixels));
+            take_planes(pack_planes(pixels), groups);
         } else {
-            take_planes(take_bytes(src, request));
+            take_planes(take_bytes(src, request), groups);
         }
     }
 }
 
 // Stages `count` groups from column x, of the rows from y. Those past row `last` repeat it.
+template <bool IS_TIDY>
 INLINE void stage_band(const source &src, bool premultiplies, int x, int count, int y, int last,
                        staged_lines &lines)
 {
@@ -75,7 +98,7 @@ INLINE void stage_band(const source &src, bool premultiplies, int x, int count, 
 #pragma unroll
         for (int i = 0; i < warp_share; i++) {
             char *row = src.row(min(y + warp + BLOCK_WARPS * i, last));
-            requests[round][i].load(src, row, column, min(src.view.width - column, group_pixels));
+            load_group<IS_TIDY>(requests[round][i], src, row, column);
         }
     }
 #pragma unroll
@@ -141,13 +164,14 @@ INLINE void add_share(const tile_axis &axis, const staged_lines &lines, int from
                       pixel_sums (&sums)[warp_share])
 {
     const int warp = warp_index();
+    const uint32_t *line = &lines[0][0][0] + opaque(lane_index() * (staged_groups + 1));
     if (!axis.is_whole) {
         axis.fill(from);
     }
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < warp_share; i++) {
-        axis.add(lines, from, to, warp + BLOCK_WARPS * i, sums[i]);
+        axis.add(line, from, to, warp + BLOCK_WARPS * i, sums[i]);
     }
     __syncthreads();
 }
@@ -199,17 +223,22 @@ extern "C" __global__ void __launch_bounds__(block_threads, RADIUS)
     const int row_groups = along.group_count();
     const int column_groups = down.group_count();
     const int last_row = min(down.start + column_groups * group_pixels, job.src.height) - 1;
+    const bool has_aligned_rows =
+        may_be_tidy && ((uint64_t)src.view.data | src.view.row_stride) % 4 == 0;
     pixel_sums totals[warp_share] = {};
     for (int band = 0; band < column_groups; band += band_groups) {
         pixel_sums sums[warp_share] = {};
         for (int from = 0; from < row_groups; from += staged_groups) {
-            stage_band(src, args.premultiplies, along.start + from * group_pixels,
-                       min(staged_groups, row_groups - from), down.start + band * group_pixels,
-                       last_row, lines);
+            const int left = along.start + from * group_pixels;
+            const int count = min(staged_groups, row_groups - from);
+            const int top = down.start + band * group_pixels;
+            if (has_aligned_rows && left + count * group_pixels <= job.src.width) {
+                stage_band<may_be_tidy>(src, args.premultiplies, left, count, top, last_row, lines);
+            } else {
+                stage_band<false>(src, args.premultiplies, left, count, top, last_row, lines);
+            }
             if (IS_STAGED) {
-                prefetch_band(src, along.start + from * group_pixels,
-                              min(staged_groups, row_groups - from),
-                              down.start + band * group_pixels + TDI_WARP, last_row);
+                prefetch_band(src, left, count, top + TDI_WARP, last_row);
             }
             add_share(along, lines, from, from + staged_groups, sums);
         }

@@ -150,8 +150,9 @@ struct tile_axis {
         }
     }
 
-    // Adds this lane's share of a target pixel from the staged groups, `from` up to `to`.
-    INLINE void add(const staged_lines &lines, int from, int to, int target, pixel_sums &sums) const
+    // Adds a target pixel's share of a line of the first channel, which has groups `from` up to
+    // `to`.
+    INLINE void add(const uint32_t *line, int from, int to, int target, pixel_sums &sums) const
     {
         const int2 groups = table.groups[target];
         const int first = max(groups.x, from);
@@ -161,7 +162,7 @@ struct tile_axis {
         }
         const weights_type *weights =
             table.weights + target * slot + (is_whole ? first - groups.x : 0);
-        const uint32_t *line = lines[0][lane_index()] + (first - from);
+        line += first - from;
         weights_type::partial partials[channels];
 #pragma unroll
         for (int c = 0; c < channels; c++) {
@@ -172,7 +173,7 @@ struct tile_axis {
             const weights_type loaded = weights[k];
 #pragma unroll
             for (int c = 0; c < channels; c++) {
-                partials[c].add(loaded, line[k + c * (sizeof lines[0] / sizeof *line)]);
+                partials[c].add(loaded, line[k + c * TDI_WARP * (staged_groups + 1)]);
             }
         }
 #pragma unroll
