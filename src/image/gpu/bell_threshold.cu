@@ -1,10 +1,12 @@
-// A threshold against a Gaussian mean. The block filters every source row of its tile along its
-// length, into shared memory, as the sums down columns take rows in mirrored pairs. A lane works on
-// four rows at once, which share the loads of the taps.
+// A threshold against a Gaussian mean. The block walks down its tile a batch of rows at a time. It
+// keeps all the source rows that the batch reads in shared memory, filtered along their length, as
+// the sums down columns take rows in mirrored pairs. A lane works on four rows at once, which share
+// the loads of the taps.
 #include "image/gpu/sink.cuh"
 #include "image/gpu/source.cuh"
 
 constexpr int lane_rows = TDI_BELL_LANE_ROWS;
+constexpr int batch_rows = lane_rows * BLOCK_WARPS;
 
 // One column of the rows that a warp filters together.
 struct alignas(4) byte_column {
@@ -95,17 +97,26 @@ IMAGE_KERNEL(td_bell_threshold)
     extern __shared__ uint32_t staged_words[];
     byte_column *line = (byte_column *)staged_words + warp_index() * (TDI_WARP + 2 * radius);
     float *filtered = (float *)staged_words + BLOCK_WARPS * (TDI_WARP + 2 * radius) + lane_index();
-    const int source_rows = (tile.rows + lane_rows - 1) / lane_rows * lane_rows + 2 * radius;
-    for (int row = first; row < source_rows; row += lane_rows * BLOCK_WARPS) {
-        filter_along(src, args, job.x + x, job.y + tile.y - radius + row, line,
-                     filtered + row * TDI_WARP);
-    }
-    __syncthreads();
-
+    const int margin = (2 * radius + lane_rows - 1) / lane_rows * lane_rows;
     const int column = tdi_min(job.x + x + lane_index(), src.view.width - 1);
-    for (int row = first; row < tile.rows; row += lane_rows * BLOCK_WARPS) {
+    for (int start = 0; start < tile.rows; start += batch_rows) {
+        // A row stays with one warp as it moves up, so the moves need no barrier between them.
+        int kept = first;
+        for (; start > 0 && kept < margin; kept += batch_rows) {
+#pragma unroll
+            for (int j = kept; j < kept + lane_rows; j++) {
+                filtered[j * TDI_WARP] = filtered[(j + batch_rows) * TDI_WARP];
+            }
+        }
+        for (int fresh = kept; fresh < margin + batch_rows; fresh += batch_rows) {
+            filter_along(src, args, job.x + x, job.y + tile.y + start - radius + fresh, line,
+                         filtered + fresh * TDI_WARP);
+        }
+        __syncthreads();
+        const int row = start + first;
         float means[lane_rows];
-        filter_down(args, filtered + (row + radius) * TDI_WARP, means);
+        filter_down(args, filtered + (first + radius) * TDI_WARP, means);
+        __syncthreads();
 #pragma unroll
         for (int j = 0; j < lane_rows; j++) {
             if (row + j < tile.rows) {

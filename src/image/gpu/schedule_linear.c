@@ -91,16 +91,22 @@ static void schedule_separable(const tdi_pass *pass, tdi_schedule *schedule)
     schedule->tile_rows = schedule->block_warps * TDI_SEPARABLE_WARP_ROWS;
 }
 
+/* A tile starts by reading a whole window, which is worth several times as many rows. */
+static int32_t rows_worth_a_start(const tdi_pass *pass, int32_t least)
+{
+    const int32_t radius = largest_radius(pass);
+    int32_t rows = least;
+    while (rows < 8 * radius) {
+        rows *= 2;
+    }
+    return rows;
+}
+
 static void schedule_running_mean(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
 {
     use_warp_tiles(schedule, &mean_kernel, 4);
-    /* A tile starts by summing a whole rectangle, which is worth several times as many rows. */
-    int32_t most_rows = 32;
-    while (most_rows < 8 * largest_radius(pass)) {
-        most_rows *= 2;
-    }
-    schedule->tile_rows =
-        choose_rows(pass, schedule->tile_width, 8, most_rows, 32 * (int64_t)multiprocessors);
+    schedule->tile_rows = choose_rows(pass, schedule->tile_width, 8, rows_worth_a_start(pass, 32),
+                                      32 * (int64_t)multiprocessors);
 }
 
 static void schedule_stencil(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
@@ -129,21 +135,12 @@ static void schedule_stencil(const tdi_pass *pass, tdi_schedule *schedule, int m
 
 static void schedule_bell(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
 {
-    /* The most lines of shared memory; with the warps' own they fit any GPU at the largest radius.
-     */
-    enum {
-        MOST_LINES = 276
-    };
     use_block_tiles(schedule, &bell_threshold_kernel, 1, BLOCK_WARPS);
     const int32_t margins = 2 * largest_radius(pass);
     const int32_t batch = BLOCK_WARPS * TDI_BELL_LANE_ROWS;
-    int32_t most_rows = 8 * batch;
-    while (most_rows + margins + TDI_BELL_LANE_ROWS > MOST_LINES) {
-        most_rows /= 2;
-    }
-    schedule->tile_rows =
-        choose_rows(pass, TDI_WARP, batch, most_rows, 8 * (int64_t)multiprocessors);
-    const int32_t lines = schedule->tile_rows + margins + TDI_BELL_LANE_ROWS;
+    schedule->tile_rows = choose_rows(pass, TDI_WARP, batch, rows_worth_a_start(pass, 128),
+                                      8 * (int64_t)multiprocessors);
+    const int32_t lines = batch + margins + TDI_BELL_LANE_ROWS;
     schedule->shared_bytes = 4 * (uint32_t)(lines * TDI_WARP + BLOCK_WARPS * (TDI_WARP + margins));
 }
 
