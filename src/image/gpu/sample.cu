@@ -80,13 +80,7 @@ INLINE inner_pixel interpolate(const footprints &at, Read read)
     inner_pixel result;
 #pragma unroll
     for (int c = 0; c < channels; c++) {
-        const float value = tdi_interpolate(at.y.fraction, sums[c], taps);
-        if constexpr (is_bytes && taps == 2) {
-            // It lies between two bytes, so rounding needs no clamp.
-            result.v[c] = __float_as_uint(value + byte_bias) & 255;
-        } else {
-            result.v[c] = narrow<inner_pixel::type>(value);
-        }
+        result.v[c] = cell::rounded(tdi_interpolate(at.y.fraction, sums[c], taps));
     }
     return result;
 }

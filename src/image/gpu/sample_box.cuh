@@ -29,6 +29,11 @@ struct cell_of {
         }
         return tdi_interpolate(fraction, values, taps);
     }
+
+    static INLINE auto rounded(float value)
+    {
+        return narrow<typename Pixel::type>(value);
+    }
 };
 
 // The lowest byte of this float counts ones, so bytes go in and out with no conversion.
@@ -75,6 +80,12 @@ struct cell_of<Pixel, true> {
             return fmaf(fraction, cells[1].biased(c) - cells[0].biased(c), values[0]);
         }
         return tdi_interpolate(fraction, values, taps);
+    }
+
+    // A linear result lies between two bytes, and needs no clamp.
+    static INLINE uint32_t rounded(float value)
+    {
+        return taps == 2 ? __float_as_uint(value + byte_bias) & 255 : narrow<uint8_t>(value);
     }
 };
 
@@ -174,7 +185,7 @@ struct box {
         }
     }
 
-    template <class Request>
+    template <class Cell, class Request>
     static INLINE uint4 cells_of(const source &src, const Request &request)
     {
         uint32_t words[4];
@@ -192,7 +203,7 @@ struct box {
             request.take(src, pixels);
 #pragma unroll
             for (int i = 0; i < 4; i++) {
-                words[i] = cell_of<inner_pixel, sizeof(Request) != 0>::from(pixels[i]).word;
+                words[i] = Cell::from(pixels[i]).word;
             }
         }
         return {words[0], words[1], words[2], words[3]};
@@ -204,7 +215,7 @@ struct box {
         constexpr int at_once = 4;
         const bool is_inside = left >= 0 && top >= 0 && left + width <= src.view.width &&
                                top + height <= src.view.height;
-        Cell loaded[at_once];
+        Cell loaded[at_once] = {};
         const auto store = [&](int k, int index) { cells[index] = loaded[k]; };
         if (!is_inside) {
             for_each_piece<1, at_once>(
@@ -212,7 +223,7 @@ struct box {
                     loaded[k] = src.read_cell(src.column(left + x), src.row_index(top + y));
                 },
                 store);
-        } else if constexpr (run == 1 || sizeof(Cell) != 4) {
+        } else if constexpr (run == 1) {
             for_each_piece<1, at_once>(
                 [&](int k, int x, int y) {
                     loaded[k] = Cell::from(src.read(src.row(top + y), left + x));
@@ -222,7 +233,9 @@ struct box {
             run_request<4> requests[at_once];
             for_each_piece<4, at_once>(
                 [&](int k, int x, int y) { requests[k].load(src, src.row(top + y), left + x, 4); },
-                [&](int k, int index) { *(uint4 *)(cells + index) = cells_of(src, requests[k]); });
+                [&](int k, int index) {
+                    *(uint4 *)(cells + index) = cells_of<Cell>(src, requests[k]);
+                });
         }
     }
 };
