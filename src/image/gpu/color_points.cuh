@@ -92,21 +92,36 @@ struct twist_stage {
     }
 };
 
+// Masks pick the channels. Given comparisons, the compiler branches for every value.
 template <class From, class To, uint32_t VARIANT>
 struct reorder_stage {
-    uint32_t sources;
+    uint32_t masks[To::channels][From::channels];
 
-    INLINE reorder_stage(const tdi_point_args &all, uint32_t) : sources(all.reorder.sources) {}
-
-    INLINE To operator()(const From &from, int, int) const
+    INLINE reorder_stage(const tdi_point_args &all, uint32_t)
     {
-        To to = {};
 #pragma unroll
         for (int c = 0; c < To::channels; c++) {
 #pragma unroll
             for (int source = 0; source < From::channels; source++) {
-                to.v[c] = tdi_shuffle_source(sources, c) == source ? from.v[source] : to.v[c];
+                masks[c][source] = opaque(-(tdi_shuffle_source(all.reorder.sources, c) == source));
             }
+        }
+    }
+
+    INLINE To operator()(const From &from, int, int) const
+    {
+        To to;
+#pragma unroll
+        for (int c = 0; c < To::channels; c++) {
+            uint32_t picked[2] = {};
+#pragma unroll
+            for (int source = 0; source < From::channels; source++) {
+                uint32_t words[2] = {};
+                memcpy(words, &from.v[source], sizeof from.v[source]);
+                picked[0] |= words[0] & masks[c][source];
+                picked[1] |= words[1] & masks[c][source];
+            }
+            memcpy(&to.v[c], picked, sizeof to.v[c]);
         }
         return to;
     }

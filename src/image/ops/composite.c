@@ -17,7 +17,7 @@ static td_status lower(tdi_lowering *image, const void *options)
         return tdi_fail(TD_INVALID, "foreground must have 3 channels, got %d",
                         image->format.channels);
     }
-    tdi_point_args args = {.composite = {{0}}};
+    tdi_point_args args = {.composite = {.mask = {0}}};
     TDI_TRY(tdi_bind_matching_image(image, "background", opts->background, image->format,
                                     &args.composite.background));
     TDI_TRY(tdi_bind_matching_image(image, "fgmask", opts->fgmask, (tdi_format){TD_U8, 1},

@@ -67,7 +67,7 @@ static td_status lower(tdi_lowering *image, const void *options)
                         "with at most one of OTSU and TRIANGLE, got %u",
                         opts->type);
     }
-    tdi_point_args args = {.threshold = {{0}}};
+    tdi_point_args args = {.threshold = {.level = {0}}};
     if (image->index == 0) {
         TDI_TRY(bind_arrays(image, opts, &args.threshold));
     } else {
