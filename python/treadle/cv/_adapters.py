@@ -17,7 +17,7 @@ Function = Callable[..., Any]
 class Letterboxed(NamedTuple):
     """A box's corner in `images` is `(corner - offset) / scale` in its source.
 
-    `scale` and `offset` hold an (x, y) for each image: their shape is (N, 2), or (2,) for one image.
+    `scale` and `offset` hold an (x, y) for each image: their shape is (N, 2), or (2,) for one.
     """
 
     images: Tensor

@@ -1,15 +1,19 @@
 #include "image/cpu/frame.h"
 
-#include "image/cpu/row_chain.h"
+enum {
+    /* A side of up to so many pixels costs less to copy one by one than to cut into runs. */
+    MOST_LISTED = 48
+};
 
 typedef struct framer {
     const tdi_frame *frame;
     int32_t border;
     int64_t image;
+    bool uses_strip;     /* the border repeats one pixel on each side of a row */
     int64_t bytes;       /* of a pixel in the strip */
     int32_t room;        /* pixels in the strip */
     tdi_row_chain along; /* from the source's own pixels */
-    tdi_row_chain aside; /* from the strip */
+    tdi_row_chain aside; /* from the strip, or else from the source's pixels in reverse */
     _Alignas(64) char strip[TDI_STRIP_BYTES];
 } framer;
 
@@ -57,79 +61,154 @@ static void prepare_repeated(framer *self, const tdi_pass *pass)
 {
     const tdi_rows *rows = tdi_host_rows();
     const tdi_port dst = {pass->dst, &self->frame->dst, false};
+    tdi_view view = self->frame->src;
+    const tdi_port src = {pass->src, &view, false};
     self->bytes = tdi_format_bytes(pass->src);
     self->room = (int32_t)(TDI_STRIP_BYTES / self->bytes);
-    tdi_row_chain_init(&self->along, rows, (tdi_port){pass->src, &self->frame->src, false}, dst,
-                       pass->points, pass->point_count);
-    tdi_row_chain_init(&self->aside, rows, (tdi_port){.format = pass->src}, dst, pass->points,
-                       pass->point_count);
+    tdi_row_chain_init(&self->along, rows, src, dst, pass->points, pass->point_count);
+    view.pixel_stride = -view.pixel_stride;
+    tdi_row_chain_init(&self->aside, rows, self->uses_strip ? (tdi_port){.format = pass->src} : src,
+                       dst, pass->points, pass->point_count);
 }
 
-TDI_ALWAYS_INLINE void gather_elements(framer *self, const char *row, int32_t x, int32_t count,
-                                       size_t size)
+static void prepare(framer *self, const tdi_pass *pass, const tdi_frame *frame, int64_t image)
 {
-    const tdi_view src = self->frame->src;
-    const int channels = self->aside.in.channels;
-    char *out = self->strip;
-    for (int32_t i = 0; i < count; i++) {
-        const char *pixel =
-            row + tdi_border_index(x + i, src.width, self->border) * src.pixel_stride;
-        for (int c = 0; c < channels; c++, out += size) {
-            memcpy(out, pixel + c * src.channel_stride, size);
-        }
-    }
-}
-
-/* Fills the strip with what stands for the source's columns from `x`. */
-static void gather(framer *self, const char *row, int32_t x, int32_t count)
-{
-    const int64_t size = self->aside.in.channel;
-    const int32_t different = self->border == TDI_BORDER_REPLICATE ? 1 : count;
-    TDI_WITH_CONSTANT_IF_SMALL((size_t)size, gather_elements, self, row, x, different);
-    if (different < count) {
-        repeat_pixel(self, count);
-    }
-}
-
-static void fill_run(framer *self, int32_t y, int32_t x, int32_t end)
-{
-    const tdi_frame *frame = self->frame;
-    const tdi_place place = {.image = self->image};
-    const int32_t source_y = tdi_border_index(frame->y + y, frame->src.height, self->border);
-    while (x < end) {
-        const int32_t source_x = frame->x + x;
-        int32_t count = tdi_min(end - x, self->room);
-        const tdi_row_chain *chain = &self->aside;
-        const char *in = self->strip;
-        if (self->border != TDI_BORDER_CONSTANT && source_x >= 0 && source_x < frame->src.width) {
-            count = tdi_min(end - x, frame->src.width - source_x);
-            chain = &self->along;
-            in = tdi_view_at(&frame->src, self->image, source_x, source_y);
-        } else if (self->border != TDI_BORDER_CONSTANT) {
-            count = source_x < 0 ? tdi_min(count, -source_x) : count;
-            gather(self, tdi_view_at(&frame->src, self->image, 0, source_y), source_x, count);
-        }
-        tdi_row_chain_run(chain, tdi_view_at(&frame->dst, self->image, x, y), in, count, &place);
-        x += count;
-    }
-}
-
-void tdi_cpu_fill_frame(const tdi_pass *pass, int64_t image, int64_t band, int64_t bands)
-{
-    framer self;
-    const tdi_frame *frame = self.frame = &pass->frames[pass->job_count == 1 ? 0 : image];
-    self.border = pass->fill.border;
-    self.image = image;
-    if (self.border == TDI_BORDER_CONSTANT) {
-        prepare_constant(&self, pass, pass->points + pass->unpadded_count,
+    self->frame = frame;
+    self->border = pass->fill.border;
+    self->image = image;
+    self->uses_strip = self->border == TDI_BORDER_REPLICATE || frame->src.width == 1;
+    if (self->border == TDI_BORDER_CONSTANT) {
+        prepare_constant(self, pass, pass->points + pass->unpadded_count,
                          pass->point_count - pass->unpadded_count);
     } else {
-        prepare_repeated(&self, pass);
+        prepare_repeated(self, pass);
     }
-    const int32_t end = (int32_t)(frame->dst.height * (band + 1) / bands);
-    for (int32_t y = (int32_t)(frame->dst.height * band / bands); y < end; y++) {
-        const int32_t gap = tdi_frame_gap(frame, y);
-        fill_run(&self, y, 0, gap > 0 ? frame->left : 0);
-        fill_run(&self, y, gap > 0 ? frame->right : 0, frame->dst.width);
+}
+
+/* Pixels that one call of a chain makes. */
+typedef struct run {
+    const tdi_row_chain *chain;
+    const char *in;
+    int32_t count;
+} run;
+
+/* The longest run, of at most `count`, that stands for the source's columns from `x`. */
+static run repeated_run(framer *self, int32_t x, int32_t y, int32_t count)
+{
+    const tdi_view *src = &self->frame->src;
+    const int32_t column = tdi_border_index(x, src->width, self->border);
+    const char *in =
+        tdi_view_at(src, self->image, column, tdi_border_index(y, src->height, self->border));
+    if (self->uses_strip && column != x) {
+        const int64_t size = self->aside.in.channel;
+        for (int c = 0; c < self->aside.in.channels; c++) {
+            memcpy(self->strip + c * size, in + c * src->channel_stride, (size_t)size);
+        }
+        count = tdi_min(x < 0 ? tdi_min(count, -x) : count, self->room);
+        repeat_pixel(self, count);
+        return (run){&self->aside, self->strip, count};
+    }
+    const int32_t step = tdi_border_index(x + 1, src->width, self->border) - column;
+    if (step == -1 && self->border != TDI_BORDER_WRAP) {
+        return (run){&self->aside, in, tdi_min(count, column + 1)};
+    }
+    return (run){&self->along, in, step == 1 ? tdi_min(count, src->width - column) : 1};
+}
+
+static void fill_columns(framer *self, int32_t y, int32_t x, int32_t end)
+{
+    const tdi_frame *frame = self->frame;
+    while (x < end) {
+        const run next = self->border == TDI_BORDER_CONSTANT
+                             ? (run){&self->aside, self->strip, tdi_min(end - x, self->room)}
+                             : repeated_run(self, frame->x + x, frame->y + y, end - x);
+        tdi_row_chain_run(next.chain, tdi_view_at(&frame->dst, self->image, x, y), next.in,
+                          next.count, &(tdi_place){.image = self->image});
+        x += next.count;
+    }
+}
+
+/* The frame's columns to the left or the right of the job. */
+typedef struct side {
+    int32_t begin;
+    int32_t end;
+    bool is_listed;
+    int32_t columns[MOST_LISTED]; /* of the source */
+} side;
+
+static void plan_side(const framer *self, side *out, int32_t begin, int32_t end)
+{
+    out->begin = begin;
+    out->end = end;
+    out->is_listed =
+        self->border != TDI_BORDER_CONSTANT && self->along.is_copy && end - begin <= MOST_LISTED;
+    for (int32_t x = begin; out->is_listed && x < end; x++) {
+        out->columns[x - begin] =
+            tdi_border_index(self->frame->x + x, self->frame->src.width, self->border);
+    }
+}
+
+TDI_ALWAYS_INLINE void copy_listed(char *out, const char *row, const side *part, int64_t bytes)
+{
+    for (int32_t i = 0; i < part->end - part->begin; i++) {
+        memcpy(out + i * bytes, row + part->columns[i] * bytes, (size_t)bytes);
+    }
+}
+
+static void fill_side(framer *self, const side *part, int32_t y)
+{
+    const tdi_frame *frame = self->frame;
+    if (part->is_listed) {
+        TDI_WITH_CONSTANT_IF_SMALL(self->bytes, copy_listed,
+                                   tdi_view_at(&frame->dst, self->image, part->begin, y),
+                                   tdi_view_at(&frame->src, self->image, 0, frame->y + y), part);
+    } else {
+        fill_columns(self, y, part->begin, part->end);
+    }
+}
+
+void tdi_run_with_sides(const tdi_cpu_stage *stage, tdi_tile *tile, tdi_scratch *scratch)
+{
+    const tdi_pass *pass = tile->pass;
+    const tdi_frame *frame = &pass->frames[pass->job_count == 1 ? 0 : tile->image];
+    const bool has_sides = frame->right - frame->left < frame->dst.width;
+    /* With no state from row to row, each can be written from end to end. */
+    const bool goes_by_rows = has_sides && pass->heavy == TDI_HEAVY_NONE;
+    if (!goes_by_rows) {
+        stage->run(tile, scratch);
+    }
+    if (!has_sides) {
+        return;
+    }
+    framer self;
+    side left;
+    side right;
+    prepare(&self, pass, frame, tile->image);
+    plan_side(&self, &left, 0, frame->left);
+    plan_side(&self, &right, frame->right, frame->dst.width);
+    for (const int32_t bottom = tile->bottom; tile->top < bottom; tile->top++) {
+        fill_side(&self, &left, frame->top + tile->top);
+        if (goes_by_rows) {
+            tile->bottom = tile->top + 1;
+            stage->run(tile, scratch);
+        }
+        fill_side(&self, &right, frame->top + tile->top);
+    }
+}
+
+void tdi_fill_band(const tdi_pass *pass, int64_t image, int64_t band, int64_t bands)
+{
+    const tdi_frame *frame = &pass->frames[pass->job_count == 1 ? 0 : image];
+    const int32_t skipped = frame->bottom - frame->top;
+    const int64_t rows = frame->dst.height - skipped;
+    const int32_t first = (int32_t)(rows * band / bands);
+    const int32_t end = (int32_t)(rows * (band + 1) / bands);
+    if (first == end) {
+        return;
+    }
+    framer self;
+    prepare(&self, pass, frame, image);
+    for (int32_t row = first; row < end; row++) {
+        fill_columns(&self, row < frame->top ? row : row + skipped, 0, frame->dst.width);
     }
 }

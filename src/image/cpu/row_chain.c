@@ -254,6 +254,10 @@ static int64_t first_strip(const tdi_row_chain *chain, const char *out, int64_t 
 void tdi_row_chain_run(const tdi_row_chain *chain, void *out, const void *in, int64_t pixels,
                        const tdi_place *place)
 {
+    if (chain->is_copy) {
+        memmove(out, in, (size_t)(pixels * chain->out.pixel));
+        return;
+    }
     int64_t strip = first_strip(chain, out, pixels);
     for (int64_t done = 0; done < pixels; strip = chain->strip) {
         const int64_t length = tdi_least(pixels - done, strip);

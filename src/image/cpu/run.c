@@ -219,8 +219,8 @@ static void run_task(void *context, int64_t task, int worker)
     const schedule *plan = context;
     if (task >= plan->tasks) {
         const int64_t band = task - plan->tasks;
-        tdi_cpu_fill_frame(plan->pass, band / plan->frame_bands, band % plan->frame_bands,
-                           plan->frame_bands);
+        tdi_fill_band(plan->pass, band / plan->frame_bands, band % plan->frame_bands,
+                      plan->frame_bands);
         return;
     }
     const int64_t job_index = job_of_task(plan, task);
@@ -243,7 +243,11 @@ static void run_task(void *context, int64_t task, int worker)
 
     tdi_scratch scratch = {.base = (char *)tile};
     take_tile(tile, &scratch);
-    stage_of(plan->pass, job)->run(tile, &scratch);
+    if (plan->pass->frames != NULL && left == 0) {
+        tdi_run_with_sides(stage_of(plan->pass, job), tile, &scratch);
+    } else {
+        stage_of(plan->pass, job)->run(tile, &scratch);
+    }
     if (tile->tail.streams) {
         tile->rows->end_streams();
     }

@@ -1,0 +1,76 @@
+/* The tuned rows for YUV 4:2:0 and 4:2:2 give what the plain ones give, and stay in their rows. */
+#include "guarded.h"
+#include "image/cpu/rows.h"
+
+enum {
+    ROUNDS = 1500
+};
+
+/* Samples for `pixels`, with each plane between guard pages of its own. */
+static tdi_yuv_run random_run(tdi_packing packing, int64_t pixels, int channels, int blue)
+{
+    const int64_t pairs = (pixels + 1) / 2;
+    tdi_yuv_run run = {.luma_step = tdi_is_422(packing) ? 2 : 1,
+                       .is_dense = true,
+                       .channels = channels,
+                       .blue = blue};
+    run.chroma_step = tdi_chroma_step(packing) * run.luma_step;
+    char *first = guarded(pairs * run.chroma_step);
+    if (tdi_is_422(packing)) {
+        const tdi_view view = {.pixel_stride = 2, .channel_stride = 1};
+        run.row = tdi_yuv_row_at(packing, &view, first, (int32_t)(2 * pairs), 1, 0);
+    } else {
+        char *second = tdi_has_chroma_planes(packing) ? guarded(pairs) : first + 1;
+        const bool is_swapped = tdi_has_v_first(packing);
+        run.row = (tdi_yuv_row){guarded(pixels), is_swapped ? second : first,
+                                is_swapped ? first : second};
+    }
+    return run;
+}
+
+static void test_decode(const tdi_rows *tuned)
+{
+    static const int channel_counts[] = {1, 3, 4};
+    const int64_t pixels = random_int(1, 200);
+    const int channels = RANDOM_OF(channel_counts);
+    const tdi_yuv_run run = random_run((tdi_packing)random_int(TDI_NV12, TDI_YVYU), pixels,
+                                       channels, 2 * random_int(0, 1));
+    uint8_t *wanted = guarded(pixels * channels);
+    uint8_t *actual = guarded(pixels * channels);
+    tdi_plain_decode_yuv(wanted, &run, pixels);
+    tuned->decode_yuv(actual, &run, pixels);
+    CHECK(memcmp(actual, wanted, (size_t)(pixels * channels)) == 0);
+}
+
+static void test_encode(const tdi_rows *tuned)
+{
+    const tdi_packing packing = (tdi_packing)random_int(TDI_NV12, TDI_YV12);
+    const int64_t pixels = 2 * random_int(1, 100);
+    const tdi_yuv_run wanted = random_run(packing, pixels, random_int(3, 4), 2 * random_int(0, 1));
+    const tdi_yuv_run actual = random_run(packing, pixels, wanted.channels, wanted.blue);
+    const uint8_t *colours = guarded(pixels * wanted.channels);
+    tdi_plain_encode_yuv(&wanted, colours, pixels, true);
+    tuned->encode_yuv(&actual, colours, pixels, true);
+    /* This leaves the chroma as it is. */
+    colours = guarded(pixels * wanted.channels);
+    tdi_plain_encode_yuv(&wanted, colours, pixels, false);
+    tuned->encode_yuv(&actual, colours, pixels, false);
+    CHECK(memcmp(actual.row.y, wanted.row.y, (size_t)pixels) == 0);
+    for (int64_t at = 0; at < pixels / 2 * wanted.chroma_step; at += wanted.chroma_step) {
+        CHECK(actual.row.u[at] == wanted.row.u[at] && actual.row.v[at] == wanted.row.v[at]);
+    }
+}
+
+int main(void)
+{
+    const tdi_rows *tuned = tdi_host_rows();
+    if (tuned == &tdi_plain_rows) {
+        return CHECK_SKIPPED;
+    }
+    for (int round = 0; round < ROUNDS; round++) {
+        test_decode(tuned);
+        test_encode(tuned);
+        free_guarded();
+    }
+    return 0;
+}
