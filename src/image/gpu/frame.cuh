@@ -2,7 +2,7 @@
 // rows, so that no pixel costs a division.
 #pragma once
 
-#include "image/gpu/tile.cuh"
+#include "image/gpu/sink.cuh"
 
 #if HAS_FRAMES
 
@@ -20,21 +20,27 @@ INLINE fill_pixel constant_pixel(const tdi_fill &fill)
     return result;
 }
 
-// Calls make(x) for each of the frame's pixels in row `y`, and stores what it gives.
+// Stores make(x) for each of the frame's pixels in row `y`.
 template <class Make>
-INLINE void fill_row(const tdi_frame &frame, uint32_t image, int y, Make make)
+INLINE void fill_row(const sink &dst, const tdi_frame &frame, int y, Make make)
 {
-    const typed_view<dst_pixel, DST_LAYOUT, true> dst = {frame.dst};
-    char *row = opaque(tdi_view_at(&frame.dst, image, 0, y));
     const int gap = tdi_frame_gap(&frame, y);
-#pragma unroll 4
-    for (int i = lane_index(); i < frame.dst.width - gap; i += TDI_WARP) {
-        const int x = i < frame.left ? i : i + gap;
-        const dst_pixel value = make(x);
+    const int gap_start = gap > 0 ? frame.left : frame.dst.width;
+    int x = gap_start == 0 ? gap : 0;
+    while (x < frame.dst.width) {
+        const int end = x < gap_start ? gap_start : frame.dst.width;
+        const int count = tdi_min(end - x, sink::warp_pixels);
+        if (count > TDI_WARP) {
+            dst_pixel pixels[lane_pixels];
 #pragma unroll
-        for (int c = 0; c < dst_pixel::channels; c++) {
-            *(dst_pixel::type *)dst.address(row, x, c) = value.v[c];
+            for (int i = 0; i < lane_pixels; i++) {
+                pixels[i] = make(tdi_min(x + lane_index() + TDI_WARP * i, end - 1));
+            }
+            dst.store_spread(x, y, count, pixels);
+        } else if (lane_index() < count) {
+            dst.store(dst.row(y), x + lane_index(), make(x + lane_index()));
         }
+        x += x + count == gap_start ? count + gap : count;
     }
 }
 
@@ -44,18 +50,23 @@ INLINE void fill_frame(const tdi_gpu_launch &launch, const tdi_gpu_frames &frame
     const uint32_t image = tdi_divide(block, frames.blocks_per_image);
     const uint32_t blocks = frames.blocks_per_image.value;
     const tdi_frame frame = PER_IMAGE ? frames.each[image] : frames.shared;
+    tile whole = {};
+    whole.image = image;
+    whole.work.job.dst = frame.dst;
+    whole.work.job.dst.data = tdi_view_at(&frame.dst, image, 0, 0);
+    const sink dst(launch, whole);
     const FILL_STAGES stages(launch, image);
     const dst_pixel constant = stages(constant_pixel(frames.fill));
     const int border = frames.fill.border;
     for (int y = (block - image * blocks) * BLOCK_WARPS + warp_index(); y < frame.dst.height;
          y += blocks * BLOCK_WARPS) {
         if constexpr (FRAMES_ARE_CONSTANT) {
-            fill_row(frame, image, y, [&](int) { return constant; });
+            fill_row(dst, frame, y, [&](int) { return constant; });
         } else {
             const typed_view<fill_pixel, SRC_LAYOUT, true> src = {frame.src};
             char *row = opaque(tdi_view_at(
                 &frame.src, image, 0, tdi_border_index(frame.y + y, frame.src.height, border)));
-            fill_row(frame, image, y, [&](int x) {
+            fill_row(dst, frame, y, [&](int x) {
                 const int column = tdi_border_index(frame.x + x, frame.src.width, border);
                 fill_pixel loaded;
 #pragma unroll

@@ -55,6 +55,10 @@ tdi_variant tdi_variant_of(const tdi_pass *pass)
                            .point_count = pass->point_count};
     if (pass->frames != NULL) {
         variant.has_frames = true;
+        for (int64_t i = 0; i < pass->job_count; i++) {
+            variant.dst.mirrors |=
+                variant.dst.layout != TDI_STRIDED && pass->frames[i].dst.pixel_stride < 0;
+        }
         variant.frames_are_constant = pass->fill.border == TDI_BORDER_CONSTANT;
         variant.unpadded_count = variant.frames_are_constant ? pass->unpadded_count : 0;
     }

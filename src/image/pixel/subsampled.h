@@ -125,7 +125,13 @@ enum {
 
 TDI_INLINE int32_t tdi_yuv_byte(int32_t sum)
 {
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 900
+    int32_t clamped;
+    asm("min.relu.s32 %0, %1, 255;" : "=r"(clamped) : "r"(sum >> TDI_VIDEO_SHIFT));
+    return clamped;
+#else
     return tdi_clamp(sum >> TDI_VIDEO_SHIFT, 0, 255);
+#endif
 }
 
 /* Channel `c` of a pixel with `channels`: one is Y alone, and a fourth is opaque. */
