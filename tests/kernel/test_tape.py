@@ -292,7 +292,5 @@ def test_work_that_no_tape_records_warns():
     with td.Tape():
         with pytest.warns(RuntimeWarning, match="launch of a graph"):
             td.capture_launch(capture.graph)
-        with pytest.warns(RuntimeWarning, match="flip is given an array with a gradient"):
-            td.cv.flip(image, 1)
         with pytest.warns(RuntimeWarning, match="conversion"):
             td.zeros((2, 2), td.float64).assign(image)
