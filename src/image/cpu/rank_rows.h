@@ -1,5 +1,6 @@
 /* The rows of the stages in pixel/rank.h. They work on keys of `size` bytes: unsigned if that is 1,
- * and otherwise signed. An input of fewer than TDI_LONGEST_PACK bytes must be scratch. */
+ * and otherwise signed. For an output of fewer than TDI_LONGEST_PACK bytes, inputs must be scratch.
+ */
 #ifndef TDI_IMAGE_CPU_RANK_ROWS_H
 #define TDI_IMAGE_CPU_RANK_ROWS_H
 
