@@ -58,6 +58,34 @@ struct search {
     }
 };
 
+// Calls see(channel, key) for all of the window whose corner is at (left, top).
+template <class See>
+INLINE void sweep(const source &src, const tdi_rank_args &args, int left, int top, See see)
+{
+    for (int j = 0; j < args.height; j++) {
+        char *row = src.row(tdi_clamp(top + j, 0, src.view.height - 1));
+#pragma unroll 4
+        for (int k = 0; k < args.width; k++) {
+            const inner_pixel found = src.read(row, tdi_clamp(left + k, 0, src.view.width - 1));
+            for_each_value([&](int, int c) { see(c, key_of(found.v[c])); });
+        }
+    }
+}
+
+INLINE void find_medians(const source &src, const tdi_rank_args &args, int left, int top,
+                         search (&searches)[channels])
+{
+    for_each_value([&](int, int c) { searches[c].start(); });
+    sweep(src, args, left, top, [&](int c, int32_t key) { searches[c].widen(key); });
+    for (bool is_done = false; !is_done;) {
+        for_each_value([&](int, int c) { searches[c].begin_sweep(); });
+        sweep(src, args, left, top, [&](int c, int32_t key) { searches[c].see(key); });
+        is_done = true;
+        for_each_value(
+            [&](int, int c) { is_done &= searches[c].end_sweep(args.width * args.height / 2); });
+    }
+}
+
 IMAGE_KERNEL(td_median_wide)
 {
     const tile tile = find_warp_tile(launch);
@@ -71,27 +99,10 @@ IMAGE_KERNEL(td_median_wide)
     const int x = tile.column * TDI_WARP;
     const int count = tdi_min(TDI_WARP, dst.view.width - x);
     const int left = job.x + x + lane_index() - args.anchor_x;
-    const auto sweep = [&](int y, auto see) {
-        for (int j = 0; lane_index() < count && j < args.height; j++) {
-            char *row = src.row(tdi_clamp(job.y + y - args.anchor_y + j, 0, job.src.height - 1));
-#pragma unroll 4
-            for (int k = 0; k < args.width; k++) {
-                const inner_pixel found = src.read(row, tdi_clamp(left + k, 0, job.src.width - 1));
-                for_each_value([&](int, int c) { see(c, key_of(found.v[c])); });
-            }
-        }
-    };
     search searches[channels] = {};
     for (int y = tile.y; y < tile.y + tile.rows; y++) {
-        for_each_value([&](int, int c) { searches[c].start(); });
-        sweep(y, [&](int c, int32_t key) { searches[c].widen(key); });
-        for (bool is_done = lane_index() >= count; !is_done;) {
-            for_each_value([&](int, int c) { searches[c].begin_sweep(); });
-            sweep(y, [&](int c, int32_t key) { searches[c].see(key); });
-            is_done = true;
-            for_each_value([&](int, int c) {
-                is_done &= searches[c].end_sweep(args.width * args.height / 2);
-            });
+        if (lane_index() < count) {
+            find_medians(src, args, left, job.y + y - args.anchor_y, searches);
         }
         inner_pixel median;
         for_each_value([&](int, int c) { median.v[c] = value_of(searches[c].pivot); });

@@ -1,8 +1,6 @@
 /* Which kernel runs an erosion, a dilation or a median, and on what tiles. */
 #include "image/gpu/tiling.h"
 
-#include <stdlib.h>
-
 enum {
     /* The longest sides whose rows fit a lane's registers. */
     MAX_SMALL_BYTE_SIDE = 15,
@@ -34,25 +32,20 @@ static bool suits_small_kernel(const tdi_pass *pass)
     return suits;
 }
 
-static int32_t trial(const char *name, int32_t usual)
-{
-    const char *text = getenv(name);
-    return text != NULL ? (int32_t)strtol(text, NULL, 10) : usual;
-}
-
 static void schedule_small(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
 {
     const tdi_rank_args *args = &pass->jobs[0].heavy.rank;
-    const int32_t pixels = pass->inner.dtype != TD_U8 ? 1 : pass->inner.channels == 1 ? 8 : trial("RANK_PIXELS", 4);
+    const int32_t pixels = pass->inner.dtype != TD_U8 ? 1 : pass->inner.channels == 1 ? 8 : 4;
     use_warp_tiles(schedule, &small_kernel, pixels);
     schedule->variant.window[0] = args->width;
     schedule->variant.window[1] = args->height;
     if (pixels > 1) {
         schedule->tile_width -= pixels * (int32_t)tdi_ceil_div(args->width - 1, pixels);
     }
-    const bool is_light = args->height <= (pass->heavy == TDI_HEAVY_MEDIAN ? 3 : 5);
+    /* Where memory is the limit, short tiles keep the rows in use close together. */
+    const bool is_light = pass->heavy != TDI_HEAVY_MEDIAN && args->height <= 5;
     schedule->tile_rows =
-        choose_rows(pass, schedule->tile_width, 2, trial("RANK_ROWS", is_light ? 16 : TDI_MAX_RANK_ROWS),
+        choose_rows(pass, schedule->tile_width, 2, is_light ? 16 : TDI_MAX_RANK_ROWS,
                     32 * (int64_t)multiprocessors);
 }
 
