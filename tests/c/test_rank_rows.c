@@ -71,8 +71,10 @@ static void test_small_median(const tdi_rows *version)
     const int size = td_dtype_size(dtype);
     const char *in[12] = {0};
     char *out[8] = {0};
-    const tdi_median_strip strip = {
-        size, random_int(1, 2), (int64_t)size * random_int(1, 4), 2 * random_int(1, 4), in, out};
+    tdi_median_strip strip = {
+        size, random_int(1, 2),       (int64_t)size * random_int(1, 4), 2 * random_int(1, 4), in,
+        out,  (const void *const *)in};
+    strip.rows = strip.radius == 1 ? TDI_BRIEF_STRIP_ROWS : strip.rows;
     const int side = 2 * strip.radius + 1;
     const int64_t bytes = random_int(1, 40) * strip.step;
     for (int y = 0; y < strip.rows + side - 1; y++) {

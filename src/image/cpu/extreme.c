@@ -15,6 +15,7 @@ typedef struct filter {
     int64_t pixel_bytes;
     tdi_ring ring;
     char *lines[2];
+    const void *next; /* the row that comparisons prefetch */
     /* Van Herk's method. Output rows come in blocks. Suffix i is of the block's first window from
      * its row i on, and `prefix` is of the rows that have entered since. */
     int32_t block_rows;
@@ -32,7 +33,7 @@ static filter take_filter(const tdi_tile *tile, tdi_scratch *scratch)
     self.pixel_bytes = tdi_format_bytes(tile->pass->inner);
     const int64_t bytes = self.stretch.count * self.pixel_bytes;
     self.ring = tdi_ring_take(tile, scratch, args->window.radius_y, bytes);
-    self.lines[0] = tdi_scratch_take(scratch, bytes, 1);
+    self.lines[0] = tdi_scratch_take(scratch, bytes + TDI_LONGEST_PACK, 1);
     self.lines[1] = tdi_scratch_take(scratch, bytes, 1);
     if (args->height > MOST_DIRECT_ROWS) {
         self.block_rows = tdi_min(args->height, tile->job->dst.height);
@@ -49,30 +50,30 @@ static const void *fill_keys(const tdi_tile *tile, const void *stage, void *slot
 }
 
 static void compare(const filter *self, char *out, const char *const *rows, int count,
-                    int64_t pixels, const void *next)
+                    int64_t pixels)
 {
     const tdi_pass *pass = self->tile->pass;
     const tdi_extreme_of inputs = {td_dtype_size(pass->inner.dtype),
-                                   pass->heavy == TDI_HEAVY_DILATE, count, rows, next};
+                                   pass->heavy == TDI_HEAVY_DILATE, count, rows, self->next};
     self->tile->rows->extreme(out, &inputs, pixels * self->pixel_bytes);
 }
 
 static void compare_two(const filter *self, char *out, const char *a, const char *b)
 {
-    compare(self, out, (const char *[]){a, b}, 2, self->read.count, out);
+    compare(self, out, (const char *[]){a, b}, 2, self->read.count);
 }
 
 static void compare_all(const filter *self, char *out, const char *const *rows, int count)
 {
     int done = tdi_min(count, TDI_MOST_EXTREME_ROWS);
-    compare(self, out, rows, done, self->read.count, out);
+    compare(self, out, rows, done, self->read.count);
     while (done < count) {
         const char *some[TDI_MOST_EXTREME_ROWS] = {out};
         int taken = 1;
         while (taken < TDI_MOST_EXTREME_ROWS && done < count) {
             some[taken++] = rows[done++];
         }
-        compare(self, out, some, taken, self->read.count, out);
+        compare(self, out, some, taken, self->read.count);
     }
 }
 
@@ -117,7 +118,7 @@ static void repeat_pixel(char *first, int64_t count, const char *pixel, int64_t 
 }
 
 /* After each sweep, a pixel holds the extreme of the `span` that start at it. */
-static void go_along(const filter *self, char *out, const void *next)
+static void go_along(const filter *self, char *out)
 {
     const int64_t width = self->tile->job->heavy.rank.width;
     int64_t span = 1;
@@ -131,7 +132,7 @@ static void go_along(const filter *self, char *out, const void *next)
         }
         line ^= 1;
         compare(self, wider == width ? out : self->lines[line], shifts, count,
-                self->stretch.count - (wider - 1), next);
+                self->stretch.count - (wider - 1));
         span = wider;
     } while (span < width);
 }
@@ -141,16 +142,20 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
     filter self = take_filter(tile, scratch);
     const int64_t pixel = self.pixel_bytes;
     const int64_t before = self.read.first - self.stretch.first;
+    /* Going down then stores whole aligned packs. */
+    self.lines[0] += -(uint64_t)(before * pixel) % TDI_LONGEST_PACK;
     char *inside = self.lines[0] + before * pixel;
     char *beyond = inside + self.read.count * pixel;
     for (int32_t y = tile->top; y < tile->bottom; y++) {
         tdi_ring_slide(&self.ring, tile, y, fill_keys, &self);
+        char *out = tdi_tile_row(tile, y);
+        const int64_t entering = (int64_t)tile->job->y + y + self.ring.radius + 1;
+        self.next = out;
         go_down(&self, inside, y);
         repeat_pixel(self.lines[0], before, inside, pixel);
         repeat_pixel(beyond, self.stretch.count - before - self.read.count, beyond - pixel, pixel);
-        char *out = tdi_tile_row(tile, y);
-        const int64_t entering = (int64_t)tile->job->y + y + self.ring.radius + 1;
-        go_along(&self, out, tdi_tile_upcoming(tile, inside, entering, self.stretch));
+        self.next = tdi_tile_upcoming(tile, inside, entering, self.stretch);
+        go_along(&self, out);
         tdi_finish_keys(tile, y, out);
     }
 }

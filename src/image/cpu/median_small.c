@@ -20,7 +20,8 @@ static strips take_strips(const tdi_tile *tile, tdi_scratch *scratch)
 {
     const int radius = tile->job->heavy.window.radius_x;
     strips self = {.stretch = tdi_rank_extent(tile)};
-    self.rows = tdi_min(radius == 1 ? 4 : MOST_STRIP_ROWS, (tile->job->dst.height + 1) & ~1);
+    self.rows = radius == 1 ? TDI_BRIEF_STRIP_ROWS
+                            : tdi_min(MOST_STRIP_ROWS, (tile->job->dst.height + 1) & ~1);
     self.slot_count = self.rows + 2 * radius;
     /* An odd number of cache lines spreads a column over all the cache's sets. */
     self.stride = tdi_padded_bytes(self.stretch.count * tdi_format_bytes(tile->pass->inner)) | 64;
@@ -35,15 +36,17 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
     const tdi_format format = tile->pass->inner;
     const char *in[MOST_SLOTS];
     char *out[MOST_STRIP_ROWS];
+    const void *next[MOST_STRIP_ROWS];
     tdi_median_strip strip = {.size = td_dtype_size(format.dtype),
                               .radius = tile->job->heavy.window.radius_x,
                               .step = tdi_format_bytes(format),
                               .in = in,
-                              .out = out};
+                              .out = out,
+                              .next = next};
     const int margin = 2 * strip.radius;
     for (int32_t top = tile->top; top < tile->bottom; top += self.rows) {
         const int rows = tdi_min(self.rows, tile->bottom - top);
-        strip.rows = (rows + 1) & ~1;
+        strip.rows = strip.radius == 1 ? self.rows : (rows + 1) & ~1;
         for (int i = top == tile->top ? 0 : margin; i < strip.rows + margin; i++) {
             char *slot = self.slots + (top - tile->top + i) % self.slot_count * self.stride;
             in[i] = tdi_borrow_keys(tile, slot, tdi_rank_source_row(tile, top, i), self.stretch);
@@ -51,6 +54,8 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
         for (int i = 0; i < strip.rows; i++) {
             out[i] = i < rows && tile->tail.is_copy ? tdi_tile_row(tile, top + i)
                                                     : self.results + i * self.stride;
+            const int32_t coming = tdi_rank_source_row(tile, top + self.rows, margin + i);
+            next[i] = tdi_tile_upcoming(tile, in[i], coming, self.stretch);
         }
         tile->rows->small_median(&strip, tile->width * strip.step);
         for (int i = 0; i < rows; i++) {

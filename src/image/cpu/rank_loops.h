@@ -85,9 +85,10 @@ void TDI_ROW(extreme)(char *out, const tdi_extreme_of *inputs, int64_t bytes)
     }
 }
 
-TDI_ALWAYS_INLINE tdi_three load_three(const char *in, int64_t step)
+TDI_ALWAYS_INLINE tdi_three load_three(const char *in, int64_t at, int64_t step)
 {
-    return (tdi_three){{load_pack(in), load_pack(in + step), load_pack(in + 2 * step)}};
+    return (tdi_three){
+        {load_pack(in + at), load_pack(in + (at + step)), load_pack(in + (at + 2 * step))}};
 }
 
 TDI_ALWAYS_INLINE tdi_five load_five(const char *in, int64_t step)
@@ -96,17 +97,39 @@ TDI_ALWAYS_INLINE tdi_five load_five(const char *in, int64_t step)
                        load_pack(in + 3 * step), load_pack(in + 4 * step)}};
 }
 
-TDI_ALWAYS_INLINE void walk_threes(tdi_median_strip strip, int64_t at, int64_t room, int size)
+/* A strip has more rows than the processor follows by itself, so this prefetches them too. */
+TDI_ALWAYS_INLINE void store_two(const tdi_median_strip *strip, int y, int64_t at,
+                                 const tdi_pack medians[2], int64_t room)
 {
-    tdi_median3_walk walk = {0};
-    tdi_pack medians[2];
-    tdi_median3_step(&walk, load_three(strip.in[0] + at, strip.step),
-                     load_three(strip.in[1] + at, strip.step), medians, size);
-    for (int y = 0; y < strip.rows; y += 2) {
-        tdi_median3_step(&walk, load_three(strip.in[y + 2] + at, strip.step),
-                         load_three(strip.in[y + 3] + at, strip.step), medians, size);
-        store_pack(strip.out[y] + at, medians[0], room);
-        store_pack(strip.out[y + 1] + at, medians[1], room);
+    for (int k = 0; k < 2; k++) {
+        char *out = strip->out[y + k] + at;
+        tdi_prefetch(strip->next[y + k], at);
+        tdi_prefetch(out, 256);
+        store_pack(out, medians[k], room);
+    }
+}
+
+/* So brief a network is best unrolled, with the addresses of its rows at hand. */
+TDI_ALWAYS_INLINE void walk_threes(tdi_median_strip strip, int64_t bytes, int64_t room, int size)
+{
+    const char *in[TDI_BRIEF_STRIP_ROWS + 2];
+    char *out[TDI_BRIEF_STRIP_ROWS];
+    const void *next[TDI_BRIEF_STRIP_ROWS];
+    strip.in = memcpy((void *)in, (const void *)strip.in, sizeof in);
+    strip.out = memcpy((void *)out, (const void *)strip.out, sizeof out);
+    strip.next = memcpy((void *)next, (const void *)strip.next, sizeof next);
+    for (int64_t start = 0; start < bytes; start += PACK_BYTES) {
+        const int64_t at = tdi_least(start, bytes - room);
+        tdi_median3_walk walk = {0};
+        tdi_pack medians[2];
+#pragma GCC unroll 8
+        for (int y = -2; y < TDI_BRIEF_STRIP_ROWS; y += 2) {
+            tdi_median3_step(&walk, load_three(in[y + 2], at, strip.step),
+                             load_three(in[y + 3], at, strip.step), medians, size);
+            if (y >= 0) {
+                store_two(&strip, y, at, medians, room);
+            }
+        }
     }
 }
 
@@ -121,20 +144,21 @@ TDI_ALWAYS_INLINE void walk_fives(tdi_median_strip strip, int64_t at, int64_t ro
     for (int y = 0; y < strip.rows; y += 2) {
         tdi_median5_step(&walk, load_five(strip.in[y + 4] + at, strip.step),
                          load_five(strip.in[y + 5] + at, strip.step), medians, size);
-        store_pack(strip.out[y] + at, medians[0], room);
-        store_pack(strip.out[y + 1] + at, medians[1], room);
+        store_two(&strip, y, at, medians, room);
     }
 }
 
 TDI_ALWAYS_INLINE void small_medians(tdi_median_strip strip, int64_t bytes, int size)
 {
     const int64_t room = tdi_least(bytes, PACK_BYTES);
-    for (int64_t at = 0; at < bytes; at += PACK_BYTES) {
-        if (strip.radius == 1) {
-            walk_threes(strip, tdi_least(at, bytes - room), room, size);
-        } else {
+    if (strip.radius == 2) {
+        for (int64_t at = 0; at < bytes; at += PACK_BYTES) {
             walk_fives(strip, tdi_least(at, bytes - room), room, size);
         }
+    } else if (room == PACK_BYTES) {
+        walk_threes(strip, bytes, PACK_BYTES, size);
+    } else {
+        walk_threes(strip, bytes, room, size);
     }
 }
 

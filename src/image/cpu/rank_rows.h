@@ -9,6 +9,7 @@
 enum {
     TDI_LONGEST_PACK = 32,
     TDI_MOST_EXTREME_ROWS = 5,
+    TDI_BRIEF_STRIP_ROWS = 4,
     TDI_NIBBLES = 16
 };
 
@@ -37,9 +38,10 @@ typedef struct tdi_median_strip {
     int size;
     int radius;
     int64_t step; /* between pixels, in bytes */
-    int rows;     /* of the output; even */
+    int rows;     /* of the output; even, and TDI_BRIEF_STRIP_ROWS for radius 1 */
     const char *const *in;
     char *const *out;
+    const void *const *next; /* a row to prefetch for each of the output's */
 } tdi_median_strip;
 
 typedef void tdi_small_median_row(const tdi_median_strip *strip, int64_t bytes);

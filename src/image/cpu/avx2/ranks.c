@@ -5,7 +5,10 @@ typedef uint16_t counts __attribute__((vector_size(sizeof(tdi_tally)), may_alias
 
 TDI_ALWAYS_INLINE tdi_pack load_pack(const char *in)
 {
-    return tdi_load(in);
+    tdi_pack pack = tdi_load(in);
+    /* Or the compiler loads it again for each comparison, and many loads straddle cache lines. */
+    __asm__("" : "+x"(pack));
+    return pack;
 }
 
 TDI_ALWAYS_INLINE void store_pack(char *out, tdi_pack pack, int64_t room)
