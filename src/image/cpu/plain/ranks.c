@@ -40,11 +40,12 @@ TDI_ALWAYS_INLINE tdi_pack tdi_greater(tdi_pack a, tdi_pack b, int size)
     return a ^ ((a ^ b) & is_less(a, b, size));
 }
 
+/* The counts never decrease, and the last is above `limit`. */
 TDI_ALWAYS_INLINE int count_at_most(const counts *tally, int limit)
 {
-    uint16_t count = 0;
-    for (int k = 0; k < TDI_NIBBLES; k++) {
-        count += (*tally)[k] <= (uint16_t)limit;
+    int count = 0;
+    for (int half = TDI_NIBBLES / 2; half > 0; half /= 2) {
+        count += (*tally)[count + half - 1] <= limit ? half : 0;
     }
     return count;
 }
