@@ -23,8 +23,10 @@ static PyObject *map_pixels(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *given_stream = NULL;
     const char *values = NULL;
     Py_ssize_t size = 0;
-    if (!PyArg_ParseTuple(args, "OO!y#O", &capsule, tdpy_array_type, &source, &values, &size,
-                          &given_stream)) {
+    PyObject *others[TDI_MAX_OTHER_IMAGES] = {0};
+    if (!PyArg_ParseTuple(args, "Oy#OO!|O!O!", &capsule, &values, &size, &given_stream,
+                          tdpy_array_type, &source, tdpy_array_type, &others[0], tdpy_array_type,
+                          &others[1])) {
         return NULL;
     }
     tdi_map_opts opts = {.struct_size = sizeof opts,
@@ -34,7 +36,11 @@ static PyObject *map_pixels(PyObject *Py_UNUSED(module), PyObject *args)
     if (opts.function == NULL || !tdpy_choose_stream(given_stream, td_array_device(src), &stream)) {
         return NULL;
     }
-    memcpy(&opts.args, values, (size_t)size < sizeof opts.args ? (size_t)size : sizeof opts.args);
+    const size_t room = sizeof opts.args.words;
+    memcpy(opts.args.words, values, (size_t)size < room ? (size_t)size : room);
+    for (int k = 0; k < TDI_MAX_OTHER_IMAGES; k++) {
+        opts.others[k] = others[k] != NULL ? tdpy_array_of(others[k]) : NULL;
+    }
     td_array *dst = NULL;
     td_status status = TD_OK;
     TDPY_WITHOUT_GIL(status, tdi_apply(&tdi_op_map, stream, &dst, src, &opts));

@@ -324,4 +324,6 @@ def describe_type(type: object, /) -> tuple[int, int, int, tuple[int, int], obje
 def pixel_function(program: Program, /) -> object | None:
     """None if the program cannot be a stage of an image kernel."""
 
-def map_pixels(function: object, src: Array, values: bytes, stream: Stream | None, /) -> Any: ...
+def map_pixels(
+    function: object, values: bytes, stream: Stream | None, /, *images: Array
+) -> Any: ...

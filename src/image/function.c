@@ -16,16 +16,28 @@ static uint32_t function_count;
 
 const tdi_pixel_function *tdi_pixel_function_at(uint32_t number)
 {
-    return functions[number];
+    return functions[number / 2];
 }
 
 void tdi_write_pixel_function(tdi_text *source, uint32_t number)
 {
+    const tdi_pixel_function *function = tdi_pixel_function_at(number);
     tdi_text_append(source,
                     "#ifndef FUNCTION_%1$u\n#define FUNCTION_%1$u\n"
-                    "#include \"image/gpu/function_start.cuh\"\n"
-                    "PIXEL_FUNCTION(%1$u)\n{\n%2$s}\n#endif\n",
-                    number, functions[number]->statements);
+                    "#include \"image/gpu/function_start.cuh\"\nPIXEL_FUNCTION(%1$u)\n{\n",
+                    number);
+    for (int k = 1; k < function->source_count; k++) {
+        const tdi_format format = function->formats[k];
+        tdi_text_append(source, "    other_pixel<%d, %d> other_%d(args.others[%d], image, x, y);\n",
+                        td_dtype_size(format.dtype), format.channels, k, k - 1);
+    }
+    tdi_text_append(source, "    char *const elements[] = {given, ");
+    for (int k = 1; k < function->source_count; k++) {
+        tdi_text_append(source, "(char *)other_%d.channels, ", k);
+    }
+    tdi_text_append(source,
+                    "results};\n    const char *const arguments = (const char *)args.words;\n");
+    tdi_text_append(source, "%s}\n#endif\n", function->statements);
 }
 
 static bool find_format(const tdi_array_slot *slot, tdi_format *out)
@@ -51,7 +63,7 @@ static tdi_pixel_function *find_or_add(tdi_pixel_function *made)
         number++;
     }
     if (number == function_count && number < MAX_FUNCTIONS) {
-        made->number = function_count++;
+        made->number = 2 * function_count++ + (made->source_count > 1);
         functions[number] = made;
         tdi_program_retain(made->program);
     }
@@ -68,9 +80,12 @@ td_status tdi_pixel_function_of(tdi_program *program, tdi_pixel_function **out)
         return tdi_no_memory();
     }
     made->program = program;
-    const bool fits = program->array_count == 2 && find_format(&program->arrays[0], &made->from) &&
-                      find_format(&program->arrays[1], &made->to) &&
-                      program->arrays[0].offset <= (int32_t)sizeof(tdi_function_args);
+    made->source_count = program->array_count - 1;
+    bool fits = made->source_count >= 1 && made->source_count <= 1 + TDI_MAX_OTHER_IMAGES &&
+                program->arrays[0].offset <= (int32_t)offsetof(tdi_function_args, others);
+    for (int k = 0; fits && k < program->array_count; k++) {
+        fits = find_format(&program->arrays[k], &made->formats[k]);
+    }
     const td_status status = fits ? tdi_program_inline(program, &made->statements) : TD_OK;
     if (made->statements != NULL) {
         *out = find_or_add(made);
@@ -87,7 +102,8 @@ td_status tdi_pixel_function_prepare(tdi_pixel_function *function)
     if (function->threads != NULL) {
         return TD_OK;
     }
-    const uint8_t flags[] = {TDI_ARRAY_DENSE, TDI_ARRAY_DENSE};
+    uint8_t flags[TDI_COUNT_OF(function->formats)];
+    memset(flags, TDI_ARRAY_DENSE, sizeof flags);
     const tdi_kernel_variant variant = {.direction = TDI_FORWARD, .rank = 1, .arrays = flags};
     tdi_translation translation;
     tdi_library library;

@@ -1,5 +1,6 @@
 /* A user's function of one pixel, as a point stage. It is the kernel that does
- * `dst[tid()] = f(src[tid()], values)`, with the values first among its parameters. */
+ * `dst[tid()] = f(src[tid()], other[tid()]..., values)`, with the values first among its
+ * parameters. */
 #ifndef TDI_IMAGE_FUNCTION_H
 #define TDI_IMAGE_FUNCTION_H
 
@@ -13,9 +14,9 @@ typedef struct tdi_pixel_function {
     uint32_t number;
     tdi_program *program;
     char *statements; /* CUDA */
-    tdi_format from;
-    tdi_format to;
-    _Atomic tdk_threads_fn threads; /* once it has been prepared for the CPU */
+    int source_count;
+    tdi_format formats[TDI_MAX_OTHER_IMAGES + 2]; /* of the sources, then of the result */
+    _Atomic tdk_threads_fn threads;               /* once it has been prepared for the CPU */
     _Atomic tdk_run_fn run;
 } tdi_pixel_function;
 
@@ -33,7 +34,8 @@ td_status tdi_pixel_function_prepare(tdi_pixel_function *function);
 typedef struct tdi_map_opts {
     TD_OPTS_HEADER;
     tdi_pixel_function *function;
-    tdi_function_args args;
+    tdi_function_args args; /* without its views */
+    const td_array *others[TDI_MAX_OTHER_IMAGES];
 } tdi_map_opts;
 
 /* It has no public C function, as only Python can write a pixel function. */

@@ -50,6 +50,7 @@ static inline const tdi_point_args *tdi_point_args_of(const tdi_point *point, in
 static inline bool tdi_point_is_positional(const tdi_point *point)
 {
     return point->kind == TDI_POINT_COMPOSITE ||
+           (point->kind == TDI_POINT_FUNCTION && point->variant % 2 == 1) ||
            (point->kind == TDI_POINT_NORMALIZE && point->variant == TDI_NORMALIZE_POSITIONAL);
 }
 

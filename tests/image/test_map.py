@@ -76,6 +76,31 @@ def test_several_images_and_a_table(device):
         np.testing.assert_array_equal(image.cpu(), expected[i, i:, : 30 + i, 0])
 
 
+@td.func
+def blend(a: td.vec3, b: td.vec3ub, weight: td.float16):
+    return td.lerp(a, td.vec3(b), float(weight))
+
+
+def test_three_images_are_one_pass(device):
+    @td.fuse
+    def chain(a, b, weights):
+        return cv.map(blend, cv.convertto(a, np.float32), b, weights)
+
+    others = RANDOM.integers(0, 256, FRAMES.shape, np.uint8)
+    weights = np.float16(RANDOM.integers(0, 5, (3, 21, 37, 1)) / 4)
+    expected = FRAMES + (np.float32(others) - FRAMES) * weights
+    planar = cv.as_tensor(on(device, others.transpose(0, 3, 1, 2)), "NCHW")
+    arguments = on(device, FRAMES), planar, on(device, weights)
+    np.testing.assert_array_equal(chain(*arguments).numpy(), expected)
+    assert td.explain(chain, *arguments).count("kernel") == 1
+
+    ragged = [[on(device, x[i, i:, : 30 + i]) for i in range(3)] for x in (FRAMES, others, weights)]
+    for i, image in enumerate(chain(*ragged)):
+        np.testing.assert_array_equal(image.cpu(), expected[i, i:, : 30 + i])
+    with pytest.raises(ValueError, match="the third image"):
+        chain(*arguments[:2], on(device, weights[:, 1:]))
+
+
 @pytest.mark.exhaustive
 def test_a_ragged_batch_is_one_pass(device):
     images = [FRAMES[i, : 5 + i, i:] for i in range(3)]

@@ -173,9 +173,9 @@ def _map(func: Function, images: tuple[Any, ...], stream: Stream | None, given: 
         isinstance(kind, ArrayType) or hasattr(kind, "_fields_") for kind in mapping.values.values()
     )
     # Only a launch tells a tape of values that have lost their gradient.
-    may_be_taped = has_gradient(images[0]) or _core.Tape._current() is not None
+    may_be_taped = any(has_gradient(x) for x in images) or _core.Tape._current() is not None
     if mapping.stage is not None and is_plain and not may_be_taped:
-        result = _core.map_pixels(mapping.stage, first, mapping.pack(given), stream)
+        result = _core.map_pixels(mapping.stage, mapping.pack(given), stream, *tensors)
     elif not any(tensor._ragged for tensor in tensors):
         with ScopedStream(stream, sync_enter=False):
             return _launch_over(func, mapping, [*images], given)
@@ -198,4 +198,4 @@ def map(func: Function, *images: Any, stream: Stream | None = None, **values: An
     try:
         return _map(func, images, stream, values)
     except (InvalidError, TypeError) as error:
-        raise type(error)(f"map: {error}") from None
+        raise type(error)(f"map: {str(error).removeprefix('map: ')}") from None

@@ -4,16 +4,20 @@
 #include "image/gpu/pixel.cuh"
 
 template <uint32_t NUMBER>
-__device__ void pixel_function(const char *arguments, char *const *elements);
+__device__ void pixel_function(const tdi_function_args &, uint32_t, int, int, char *, char *);
 
 template <class From, class To, uint32_t NUMBER>
 struct function_stage {
     const tdi_function_args &args;
+    uint32_t image;
 
-    INLINE function_stage(const tdi_point_args &all, uint32_t) : args(all.function) {}
+    INLINE function_stage(const tdi_point_args &all, uint32_t index)
+        : args(all.function), image(index)
+    {
+    }
 
     // The arrays are only ever indexed by constants, so they stay in registers.
-    INLINE To operator()(const From &from, int, int) const
+    INLINE To operator()(const From &from, int x, int y) const
     {
         typename From::type given[From::channels];
         typename To::type results[To::channels];
@@ -21,8 +25,7 @@ struct function_stage {
         for (int c = 0; c < From::channels; c++) {
             given[c] = (typename From::type)from.v[c];
         }
-        char *const elements[] = {(char *)given, (char *)results};
-        pixel_function<NUMBER>((const char *)&args, elements);
+        pixel_function<NUMBER>(args, image, x, y, (char *)given, (char *)results);
         To to;
 #pragma unroll
         for (int c = 0; c < To::channels; c++) {

@@ -21,9 +21,15 @@ TDI_INLINE int tdi_shuffle_source(uint32_t variant, int channel)
     return (int)(variant >> (4 * channel) & 15U);
 }
 
-/* A function stage's variant is the number of a user's function (image/function.h). */
+/* A function stage's variant is the number of a user's function (image/function.h), which is odd if
+ * the function reads other images. */
+enum {
+    TDI_MAX_OTHER_IMAGES = 2
+};
+
 typedef struct tdi_function_args {
-    int64_t words[12]; /* its parameters other than the pixel, laid out as a struct */
+    int64_t words[12]; /* its parameters other than the pixels, laid out as a struct */
+    tdi_view others[TDI_MAX_OTHER_IMAGES];
 } tdi_function_args;
 
 /* A grey stage's variant is the index of blue: 0 or 2. */
