@@ -35,7 +35,8 @@ def pytest_collection_modifyitems(config, items):
 
 def compiles_kernels(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
-    return IMAGE_KERNELS_ON_CPU or "gpu" in parameters or parameters.get("device", "cpu") != "cpu"
+    on_gpu = "gpu" in parameters or parameters.get("device", "cpu") != "cpu"
+    return IMAGE_KERNELS_ON_CPU or on_gpu or "arch" in parameters
 
 
 def gpus():

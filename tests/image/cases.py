@@ -312,6 +312,8 @@ CASES = [
     *padding_cases(),
 ]
 CORE_CASES = [case for case in CASES if case.core]
+# One for each operator: its first core case, or else its first.
+FIRST_CASES = [*{case.op: case for case in reversed(CORE_CASES + CASES)}.values()]
 
 
 def case_params(cases=CASES):

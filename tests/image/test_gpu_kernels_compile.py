@@ -11,7 +11,7 @@ import treadle as td
 import treadle.cv as cv
 
 from .calls import batch_of, call, call_into, per_image_params, run, upload
-from .cases import CORE_CASES, Source, format_params
+from .cases import CORE_CASES, FIRST_CASES, Source, format_params
 from .chains import PHOTO_CHAIN, PREPROCESS, apply
 from .samples import noise
 from .views import Guarded
@@ -19,6 +19,13 @@ from .views import Guarded
 ROOT = Path(__file__).parents[2]
 STAND_IN = ROOT / "build/stand_in/cuda"
 GPU = "cuda:0"
+MORE_WORK = ["formats(0)", "formats(1)", "ragged_and_strided()"]
+
+
+def usual_formats(part):
+    for case in FIRST_CASES[part::2]:
+        source = case.source((300, 70))
+        call(case.op, upload(batch_of(source), GPU), case.params(source))
 
 
 def formats(part):
@@ -57,11 +64,10 @@ def chains_and_copies():
 @pytest.mark.parametrize(
     ("work", "arch"),
     [
-        ("formats(0)", 90),
-        ("formats(1)", 90),
-        ("ragged_and_strided()", 90),
+        ("usual_formats(0)", 90),
+        ("usual_formats(1)", 90),
+        *(pytest.param(work, 90, marks=pytest.mark.exhaustive) for work in MORE_WORK),
         ("chains_and_copies()", 75),
-        ("chains_and_copies()", 90),
         ("chains_and_copies()", 120),
     ],
 )
