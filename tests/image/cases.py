@@ -177,9 +177,9 @@ def warp_cases():
 def rank_cases():
     """Each kernel's other formats and windows are in test_ranks.py."""
 
-    def morphology(label, kind, size, anchor=(-1, -1), formats=(FILTER,), core=False, **more):
+    def morphology(label, kind, size, anchor=(-1, -1), **more):
         arguments = {"morphologyType": cv.MorphologyType[kind], "maskSize": size, "anchor": anchor}
-        return Case("morphology", label, arguments | more, *formats, core=core)
+        return Case("morphology", label, arguments | more, FILTER)
 
     def varied(source):
         return 1 + 2 * (source.width % 4), 3 + 2 * (source.height % 3)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import treadle as td
 import treadle.cv as cv
 from treadle.cv import Border, MorphologyType
 
@@ -170,3 +171,14 @@ def test_closing_in_place_takes_two_kernels(device):
 def test_errors(op, params, message):
     with pytest.raises(ValueError, match=f"{op}: .*{message}"):
         getattr(cv, op)(np.zeros((2, 5000), np.uint8), **params)
+
+
+def test_a_graph_replays_both_stages_of_an_opening(device):
+    params = morphology(OPEN, (110, 21))
+    src, dst = (upload(np.zeros((30, 40, 3), np.uint8), device) for _ in range(2))
+    with td.ScopedCapture(device) as capture:
+        cv.morphology_into(dst, src, **params)
+    image = sparse((30, 40, 3), "uint8")
+    src.assign(image)
+    td.capture_launch(capture.graph)
+    assert_matches(dst.numpy(), expect("morphology", image, params))

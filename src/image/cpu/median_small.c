@@ -34,7 +34,7 @@ static void run(const tdi_tile *tile, tdi_scratch *scratch)
 {
     const strips self = take_strips(tile, scratch);
     const tdi_format format = tile->pass->inner;
-    const char *in[MOST_SLOTS];
+    const char *in[MOST_SLOTS] = {0};
     char *out[MOST_STRIP_ROWS];
     const void *next[MOST_STRIP_ROWS];
     tdi_median_strip strip = {.size = td_dtype_size(format.dtype),

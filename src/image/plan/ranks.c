@@ -16,7 +16,7 @@ td_status tdi_add_rank(tdi_lowering *image, tdi_heavy_kind kind, const int32_t s
                        const int32_t anchor[2], td_border border)
 {
     tdi_rank_args args = {.window = {tdi_max(anchor[0], size[0] - 1 - anchor[0]),
-                                     tdi_max(anchor[1], size[1] - 1 - anchor[1])},
+                                     tdi_max(anchor[1], size[1] - 1 - anchor[1]), border},
                           .width = size[0],
                           .height = size[1],
                           .anchor_x = anchor[0],
