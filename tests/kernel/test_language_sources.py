@@ -90,7 +90,7 @@ def test_source_that_cannot_be_read():
         translate(wp.kernel(lambda: np.pi))
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "language.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "language.md", "adding-an-operator.md"])
 def test_the_manual_prints_what_it_says(device, tmp_path, capsys, monkeypatch, page):
     text = (Path(__file__).parents[2] / "docs" / page).read_text()
     program = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))

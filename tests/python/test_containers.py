@@ -196,4 +196,5 @@ def test_enums_agree_with_the_c_tables():
     for operator in cv._tables.read_operators():
         for param in operator.params:
             for name, value in param.choices:
-                assert getattr(getattr(cv, param.enum_name), name, 0) == value
+                members = getattr(cv, param.enum_name)
+                assert sum(int(getattr(members, part, 0)) for part in name.split(" + ")) == value
