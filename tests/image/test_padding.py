@@ -91,6 +91,7 @@ def test_stack(device):
         result = cv.stack(members)
         assert result.layout == "NHWC"
         assert_same_bits(result.numpy(), batch)
+    assert cv.stack([src[:0], src[:0]]).shape == (0, 6, 7, 3)
 
 
 @exhaustive
@@ -209,6 +210,18 @@ def test_graph_replays_padding(device):
     wanted = upload(np.zeros((2, 16, 16, 3), np.uint8), device)
     chain(wanted, src)
     assert_same_bits(dst.numpy(), wanted.numpy())
+
+
+@exhaustive
+@pytest.mark.parametrize("border", [Border.CONSTANT, Border.REFLECT])
+def test_borders_take_their_own_images_parameters(device, border):
+    def chain(src):
+        padded = cv.copymakeborder(src, border, 100, top=2, left=40)
+        return cv.brightness_contrast(padded, brightness=[0.5, 1.0, 2.0])
+
+    src = upload(noise((3, 5, 7, 3)), device)
+    assert kernel_count(chain, src) == 1
+    assert_same_bits(td.fuse(chain)(src).numpy(), chain(src).numpy())
 
 
 def random_step(rng, width, height):

@@ -45,7 +45,8 @@ def _single_images(src: Any) -> Any:
             images.extend(member[i] for i in range(member.shape[0]))
         else:
             images.append(member)
-    return images
+    # Empty batches have a shape to keep.
+    return images or next(iter(src), images)
 
 
 def _stacking_batches(stack: Function) -> Function:

@@ -136,16 +136,16 @@ typedef struct side {
     int32_t columns[MOST_LISTED]; /* of the source */
 } side;
 
-static void plan_side(const framer *self, side *out, int32_t begin, int32_t end)
+static side plan_side(const framer *self, int32_t begin, int32_t end)
 {
-    out->begin = begin;
-    out->end = end;
-    out->is_listed =
+    side part = {.begin = begin, .end = end};
+    part.is_listed =
         self->border != TDI_BORDER_CONSTANT && self->along.is_copy && end - begin <= MOST_LISTED;
-    for (int32_t x = begin; out->is_listed && x < end; x++) {
-        out->columns[x - begin] =
+    for (int32_t x = begin; part.is_listed && x < end; x++) {
+        part.columns[x - begin] =
             tdi_border_index(self->frame->x + x, self->frame->src.width, self->border);
     }
+    return part;
 }
 
 TDI_ALWAYS_INLINE void copy_listed(char *out, const char *row, const side *part, int64_t bytes)
@@ -181,11 +181,9 @@ void tdi_run_with_sides(const tdi_cpu_stage *stage, tdi_tile *tile, tdi_scratch 
         return;
     }
     framer self;
-    side left;
-    side right;
     prepare(&self, pass, frame, tile->image);
-    plan_side(&self, &left, 0, frame->left);
-    plan_side(&self, &right, frame->right, frame->dst.width);
+    const side left = plan_side(&self, 0, frame->left);
+    const side right = plan_side(&self, frame->right, frame->dst.width);
     for (const int32_t bottom = tile->bottom; tile->top < bottom; tile->top++) {
         fill_side(&self, &left, frame->top + tile->top);
         if (goes_by_rows) {

@@ -56,7 +56,8 @@ static td_status convert(tdi_lowering *image, td_dtype dtype, double scale, doub
 static td_status lower(tdi_lowering *image, const void *options)
 {
     const opts_type *opts = options;
-    td_dtype dtype = opts->data_type != TD_DTYPE_OF_SRC ? opts->data_type : image->format.dtype;
+    /* TD_DTYPE_OF_SRC has no size. */
+    td_dtype dtype = td_dtype_size(opts->data_type) > 0 ? opts->data_type : image->format.dtype;
     dtype = image->dst != NULL ? image->dst->dtype : dtype;
     const int32_t *rect = opts->crop_rect;
     const td_customcrop_opts crop = {.rect = {rect[0], rect[1], tdi_result_width(image, rect[2]),

@@ -93,7 +93,8 @@ static bool means_that_of_src(const tdi_param *param, const void *field)
 {
     return (param->flags & TDI_OPTIONAL) != 0 &&
            (param->type == TDI_PARAM_LAYOUT ||
-            (param->type == TDI_PARAM_DTYPE && *(const td_dtype *)field == TD_DTYPE_OF_SRC));
+            (param->type == TDI_PARAM_DTYPE &&
+             *(const int32_t *)field == (int32_t)param->fallback));
 }
 
 static td_status check_field(const tdi_op *op, const tdi_param *param, const void *field)
