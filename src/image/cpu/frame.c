@@ -9,10 +9,11 @@ typedef struct framer {
     const tdi_frame *frame;
     int32_t border;
     int64_t image;
-    bool uses_strip;     /* the border repeats one pixel on each side of a row */
-    int64_t bytes;       /* of a pixel in the strip */
-    int32_t room;        /* pixels in the strip */
-    tdi_row_chain along; /* from the source's own pixels */
+    bool uses_strip;                  /* the border repeats one pixel on each side of a row */
+    int64_t bytes;                    /* of a pixel in the strip */
+    int32_t room;                     /* pixels in the strip */
+    tdi_point points[TDI_MAX_POINTS]; /* with this image's arguments */
+    tdi_row_chain along;              /* from the source's own pixels */
     tdi_row_chain aside; /* from the strip, or else from the source's pixels in reverse */
     _Alignas(64) char strip[TDI_STRIP_BYTES];
 } framer;
@@ -65,10 +66,10 @@ static void prepare_repeated(framer *self, const tdi_pass *pass)
     const tdi_port src = {pass->src, &view, false};
     self->bytes = tdi_format_bytes(pass->src);
     self->room = (int32_t)(TDI_STRIP_BYTES / self->bytes);
-    tdi_row_chain_init(&self->along, rows, src, dst, pass->points, pass->point_count);
+    tdi_row_chain_init(&self->along, rows, src, dst, self->points, pass->point_count);
     view.pixel_stride = -view.pixel_stride;
     tdi_row_chain_init(&self->aside, rows, self->uses_strip ? (tdi_port){.format = pass->src} : src,
-                       dst, pass->points, pass->point_count);
+                       dst, self->points, pass->point_count);
 }
 
 static void prepare(framer *self, const tdi_pass *pass, const tdi_frame *frame, int64_t image)
@@ -76,9 +77,13 @@ static void prepare(framer *self, const tdi_pass *pass, const tdi_frame *frame, 
     self->frame = frame;
     self->border = pass->fill.border;
     self->image = image;
+    for (int i = 0; i < pass->point_count; i++) {
+        self->points[i] = pass->points[i];
+        self->points[i].args = tdi_point_args_of(&pass->points[i], frame - pass->frames);
+    }
     self->uses_strip = self->border == TDI_BORDER_REPLICATE || frame->src.width == 1;
     if (self->border == TDI_BORDER_CONSTANT) {
-        prepare_constant(self, pass, pass->points + pass->unpadded_count,
+        prepare_constant(self, pass, self->points + pass->unpadded_count,
                          pass->point_count - pass->unpadded_count);
     } else {
         prepare_repeated(self, pass);
