@@ -46,13 +46,12 @@ def assert_near_opencv(actual, wanted, interp):
 @each_interp
 @each_border
 def test_bytes_follow_opencv(device, interp, border):
-    if interp == Interp.CUBIC and border > Border.REPLICATE:
-        pytest.skip("OpenCV does not apply these borders to cubic taps")
     pairs = np.dstack(transformed(TILT, True, (150, 70)))
     value = (10, 300, 99.6)
     ours = {"flags": interp, "border_mode": border, "border_value": value}
     theirs = {"borderMode": int(border), "borderValue": value}
-    for image in (noise((83, 141, 3)), photograph("coffee")):
+    # No point is more than an image's size outside, where OpenCV's cubic stops following borders.
+    for image in (noise((83, 141, 3)), photograph("coffee")[:300, :350].copy()):
         src, size = upload(image, device), image.shape[1::-1]
         for actual, wanted in [
             (

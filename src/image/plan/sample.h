@@ -14,7 +14,8 @@ extern const tdi_enum tdi_sample_interps, tdi_warp_flags;
 
 #define TDI_WARP_PROMISE                                                                           \
     " OpenCV departs from the formula in linear warps of int16 or of two channels, where it "      \
-    "rounds coordinates to 1/32, and in cubic ones beyond a reflected or wrapped border."
+    "rounds coordinates to 1/32, and in cubic ones more than an image's size beyond a reflected "  \
+    "or wrapped edge."
 
 /* The table rows that the two warps share, after the matrix. */
 #define TDI_WARP_PARAMS(opts, values)                                                              \
