@@ -2581,8 +2581,8 @@ def remap(
     Promise: cv2.remap: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
     cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
     formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
-    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
-    reflected or wrapped border.
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones more than an
+    image's size beyond a reflected or wrapped edge.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -2617,8 +2617,8 @@ def remap(
     Promise: cv2.remap: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
     cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
     formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
-    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
-    reflected or wrapped border.
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones more than an
+    image's size beyond a reflected or wrapped edge.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -2653,8 +2653,8 @@ def remap_into(
     Promise: cv2.remap: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
     cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
     formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
-    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
-    reflected or wrapped border.
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones more than an
+    image's size beyond a reflected or wrapped edge.
 
     Args:
         dst: Receives the result, and is returned.
@@ -3034,8 +3034,8 @@ def warp_affine(
     Promise: cv2.warpAffine: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
     cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
     formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
-    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
-    reflected or wrapped border.
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones more than an
+    image's size beyond a reflected or wrapped edge.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -3066,8 +3066,8 @@ def warp_affine(
     Promise: cv2.warpAffine: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
     cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
     formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
-    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
-    reflected or wrapped border.
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones more than an
+    image's size beyond a reflected or wrapped edge.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -3097,8 +3097,8 @@ def warp_affine_into(
     Promise: cv2.warpAffine: uint8 is within 1. Nearest takes the same pixel, ties aside. Linear and
     cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for float32, of the
     formula at coordinates computed in float32. OpenCV departs from the formula in linear warps of
-    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones beyond a
-    reflected or wrapped border.
+    int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones more than an
+    image's size beyond a reflected or wrapped edge.
 
     Args:
         dst: Receives the result, and is returned.
@@ -3130,7 +3130,7 @@ def warp_perspective(
     Linear and cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for
     float32, of the formula at coordinates computed in float32. OpenCV departs from the formula in
     linear warps of int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones
-    beyond a reflected or wrapped border.
+    more than an image's size beyond a reflected or wrapped edge.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -3162,7 +3162,7 @@ def warp_perspective(
     Linear and cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for
     float32, of the formula at coordinates computed in float32. OpenCV departs from the formula in
     linear warps of int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones
-    beyond a reflected or wrapped border.
+    more than an image's size beyond a reflected or wrapped edge.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -3193,7 +3193,7 @@ def warp_perspective_into(
     Linear and cubic are within 1 level for 8 and 16 bits, and 1e-6 of the image's range for
     float32, of the formula at coordinates computed in float32. OpenCV departs from the formula in
     linear warps of int16 or of two channels, where it rounds coordinates to 1/32, and in cubic ones
-    beyond a reflected or wrapped border.
+    more than an image's size beyond a reflected or wrapped edge.
 
     Args:
         dst: Receives the result, and is returned.

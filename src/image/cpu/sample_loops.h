@@ -125,10 +125,15 @@ TDI_ALWAYS_INLINE void tdi_tap_offsets(int32_t *restrict offsets, const tdi_tap_
                                        const tdi_footprints *footprints, int32_t pixels,
                                        int32_t bytes)
 {
-    const int32_t count = (pixels + 7) & ~7;
-    for (int32_t i = 0; i < count; i++) {
-        offsets[i] = (footprints->first[1][i] - patch->corner[1]) * patch->row_stride +
-                     (footprints->first[0][i] - patch->corner[0]) * bytes;
+    const int32_t left = patch->corner[0];
+    const int32_t top = patch->corner[1];
+    const int32_t row_stride = patch->row_stride;
+    for (int64_t group = 0; group < pixels; group += 8) {
+#pragma GCC unroll 1
+        for (int64_t i = 0; i < 8; i++) {
+            offsets[group + i] = (footprints->first[1][group + i] - top) * row_stride +
+                                 (footprints->first[0][group + i] - left) * bytes;
+        }
     }
 }
 

@@ -8,11 +8,13 @@ static int32_t most_sample_rows(const tdi_pass *pass, int32_t width)
 {
     const tdi_sample_args *args = &pass->jobs[0].heavy.sample;
     const float *m = args->matrix;
-    const double scale = args->mapping == TDI_MAPPING_PERSPECTIVE ? 1 / fabs(m[8]) : 1;
+    const double scale = args->mapping == TDI_MAPPING_PERSPECTIVE ? 1.0 / fabsf(m[8]) : 1;
     const int32_t cell_bytes = 4 * (pass->inner.dtype == TD_U8 ? 1 : pass->inner.channels);
     for (int32_t rows = 32; rows >= 8; rows /= 2) {
-        const double across = scale * (fabs(m[0]) * width + fabs(m[1]) * rows) + args->taps + 7;
-        const double down = scale * (fabs(m[3]) * width + fabs(m[4]) * rows) + args->taps;
+        const double across =
+            scale * (fabsf(m[0]) * (float)width + fabsf(m[1]) * (float)rows) + args->taps + 7;
+        const double down =
+            scale * (fabsf(m[3]) * (float)width + fabsf(m[4]) * (float)rows) + args->taps;
         if (across * down * cell_bytes <= TDI_SAMPLE_BOX_BYTES) {
             return rows;
         }
