@@ -118,17 +118,6 @@ INLINE void stage_band(const source &src, bool premultiplies, int x, int count, 
     }
 }
 
-// A warp asks for the rows that it will stage from `y` on, at eight places in each.
-INLINE void prefetch_band(const source &src, int x, int count, int y, int last)
-{
-    constexpr int places = TDI_WARP / warp_share;
-    const int row = y + warp_index() + BLOCK_WARPS * (lane_index() / places);
-    const int column = x + (count * group_pixels - 1) * (lane_index() % places) / (places - 1);
-    if (row <= last) {
-        prefetch(src.address(src.row(row), min(column, src.view.width - 1), 0));
-    }
-}
-
 template <class T>
 INLINE auto rounded(weights_type::sum sum)
 {
@@ -194,7 +183,8 @@ INLINE Pixel finished(const pixel_sums &sums, bool divides)
     return result;
 }
 
-extern "C" __global__ void __launch_bounds__(block_threads, RADIUS)
+// A block waits for each band that it loads, so several must share a multiprocessor.
+extern "C" __global__ void __launch_bounds__(block_threads, 4)
     td_antialias(const __grid_constant__ tdi_gpu_launch launch)
 {
     __shared__ staged_lines lines;
@@ -236,9 +226,6 @@ extern "C" __global__ void __launch_bounds__(block_threads, RADIUS)
                 stage_band<may_be_tidy>(src, args.premultiplies, left, count, top, last_row, lines);
             } else {
                 stage_band<false>(src, args.premultiplies, left, count, top, last_row, lines);
-            }
-            if (IS_STAGED) {
-                prefetch_band(src, left, count, top + TDI_WARP, last_row);
             }
             add_share(along, lines, from, from + staged_groups, sums);
         }

@@ -2,8 +2,6 @@
 #include "image/gpu/antialias.h"
 #include "image/gpu/variant.h"
 
-#include <stdlib.h>
-
 static const tdi_builtin kernel = {"td_antialias", "image/gpu/antialias.cu",
                                    tdi_specialise_image_kernel};
 
@@ -46,9 +44,4 @@ void tdi_schedule_antialias(const tdi_pass *pass, tdi_schedule *schedule, int mu
     schedule->variant.block_warps = schedule->block_warps = TDI_ANTIALIAS_WARPS;
     schedule->tile_width = columns;
     schedule->tile_rows = rows;
-    const char *trial = getenv("TREADLE_ANTIALIAS_TRIAL");
-    trial = trial != NULL && strlen(trial) == 3 ? trial : "410";
-    schedule->variant.radius = trial[0] - '0';
-    schedule->variant.is_staged = trial[1] - '0';
-    schedule->tile_rows = trial[2] == '0' ? rows : tdi_min(rows, trial[2] - 'A');
 }
