@@ -29,12 +29,10 @@ find_package(Threads REQUIRED)
 
 # What is compiled at run time: the kernels, and the headers that they share with the C code.
 file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
-     src/*.cu src/*.cuh src/image/pixel/*.h)
+     src/*.cu src/*.cuh src/image/pixel/*.h src/image/adjoint/pixel/*.h)
 list(APPEND embedded_files base/portable.h array/view.h array/copy_job.h image/gpu/launch.h)
 list(APPEND embedded_files base/half.h jit/emulate/abi.h kernel/abi.h)
 list(APPEND embedded_files image/gpu/antialias.h)
-list(APPEND embedded_files image/adjoint/pixel/linear.h image/adjoint/pixel/pass.h
-     image/adjoint/pixel/point.h image/adjoint/pixel/sample.h image/adjoint/pixel/visit.h)
 include(cmake/embed.cmake)
 treadle_embed(${PROJECT_BINARY_DIR}/embedded.c tdi_embedded ${embedded_files})
 
