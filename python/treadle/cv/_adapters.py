@@ -46,7 +46,8 @@ def _single_images(src: Any) -> Any:
         else:
             images.append(member)
     # Empty batches have a shape to keep.
-    return images or next(iter(src), images)
+    members: list[Any] = [*src]
+    return images or next(iter(members), images)
 
 
 def _stacking_batches(stack: Function) -> Function:
