@@ -14,7 +14,11 @@
 #include "image/cpu/subsampled_rows.h"
 #include "image/pass.h"
 
+#if defined __OPTIMIZE__ && !defined __SANITIZE_ADDRESS__
 #define TDI_ALWAYS_INLINE static inline __attribute__((always_inline))
+#else /* where the copies would only make compiling twenty times as slow */
+#define TDI_ALWAYS_INLINE static inline
+#endif
 
 /* Calls an inlined function with `value` as its last argument: a constant, so that loops unroll. */
 #define TDI_WITH_CONSTANT_1_TO_4(value, function, ...)                                             \

@@ -127,10 +127,11 @@ static tdi_id write_index_checks(body *b, tdi_id first)
 {
     const tdi_instruction *items = b->code->items;
     tdi_id checks[MAX_JOINED_CHECKS];
+    tdi_id last = first;
     int count = 0;
     for (tdi_id id = first; id <= b->code->count && count < MAX_JOINED_CHECKS; id++) {
         if (items[id].op == TDI_OP_INDEX) {
-            checks[count++] = id;
+            checks[count++] = last = id;
             define(b, id, may_be_negative(b, id) ? "TDK_WRAP($u, $0, $1)" : "$0");
         } else if (!tdi_has(items[id], TDI_EVERYWHERE)) {
             break;
@@ -152,7 +153,7 @@ static tdi_id write_index_checks(body *b, tdi_id first)
     }
     b->depth--;
     write_line(b, "}", items[first]);
-    return checks[count - 1];
+    return last;
 }
 
 static void write_atomic(const body *b, tdi_id id)
