@@ -86,8 +86,8 @@ def contexts_and_streams():
     assert found == [cuda.Device(1)]
 
     # The fields of stand_in_state.
-    state = (ctypes.c_int * 8).in_dll(ctypes.CDLL("libcuda.so.1"), "stand_in")
-    sticky_error, launches, stream_flags = 0, 5, 6
+    state = (ctypes.c_int * 9).in_dll(ctypes.CDLL("libcuda.so.1"), "stand_in")
+    sticky_error, launches, stream_flags = 0, 6, 8
     stream = cuda.Stream()
     assert state[stream_flags] == 0
     kernel("invert")(td.empty(1, dtype="u1"), block=(1, 1, 1), stream=stream)

@@ -88,8 +88,9 @@ const tdi_op tdi_op_pillowresize = {
     .name = "pillowresize",
     .doc = "Resizes each image as Pillow does, with a filter that widens with the reduction and so "
            "does not alias.",
-    .promise = "PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is "
-               "within 1 (and saturates), and float32 is within 1e-5 of the image's range.",
+    .promise = "Pillow 12's Image.resize: uint8 is exact. (Pillow 13 differs for some sizes.) For "
+               "reductions of up to 1,000 times, 16-bit is within 1 (and saturates), and float32 "
+               "is within 1e-5 of the image's range.",
     .params = params,
     .opts_size = sizeof(td_pillowresize_opts),
     .dtypes = TDI_GEOMETRY_DTYPES,
