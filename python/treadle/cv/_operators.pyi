@@ -2259,8 +2259,9 @@ def pillowresize(
     """Resizes each image as Pillow does, with a filter that widens with the reduction and so does
     not alias.
 
-    Promise: PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is within
-    1 (and saturates), and float32 is within 1e-5 of the image's range.
+    Promise: Pillow 12's Image.resize: uint8 is exact. (Pillow 13 differs for some sizes.) For
+    reductions of up to 1,000 times, 16-bit is within 1 (and saturates), and float32 is within 1e-5
+    of the image's range.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -2289,8 +2290,9 @@ def pillowresize(
     """Resizes each image as Pillow does, with a filter that widens with the reduction and so does
     not alias.
 
-    Promise: PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is within
-    1 (and saturates), and float32 is within 1e-5 of the image's range.
+    Promise: Pillow 12's Image.resize: uint8 is exact. (Pillow 13 differs for some sizes.) For
+    reductions of up to 1,000 times, 16-bit is within 1 (and saturates), and float32 is within 1e-5
+    of the image's range.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -2319,8 +2321,9 @@ def pillowresize(
     """Resizes each image as Pillow does, with a filter that widens with the reduction and so does
     not alias.
 
-    Promise: PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is within
-    1 (and saturates), and float32 is within 1e-5 of the image's range.
+    Promise: Pillow 12's Image.resize: uint8 is exact. (Pillow 13 differs for some sizes.) For
+    reductions of up to 1,000 times, 16-bit is within 1 (and saturates), and float32 is within 1e-5
+    of the image's range.
 
     Args:
         src: An image, a batch or a list of images: uint8, uint16, int16, float16, float32.
@@ -2347,8 +2350,9 @@ def pillowresize_into(
     """Resizes each image as Pillow does, with a filter that widens with the reduction and so does
     not alias.
 
-    Promise: PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is within
-    1 (and saturates), and float32 is within 1e-5 of the image's range.
+    Promise: Pillow 12's Image.resize: uint8 is exact. (Pillow 13 differs for some sizes.) For
+    reductions of up to 1,000 times, 16-bit is within 1 (and saturates), and float32 is within 1e-5
+    of the image's range.
 
     Args:
         dst: Receives the result, and is returned.
@@ -2373,8 +2377,9 @@ def pillowresize_into(
     """Resizes each image as Pillow does, with a filter that widens with the reduction and so does
     not alias.
 
-    Promise: PIL.Image.resize: uint8 is exact. For reductions of up to 1,000 times, 16-bit is within
-    1 (and saturates), and float32 is within 1e-5 of the image's range.
+    Promise: Pillow 12's Image.resize: uint8 is exact. (Pillow 13 differs for some sizes.) For
+    reductions of up to 1,000 times, 16-bit is within 1 (and saturates), and float32 is within 1e-5
+    of the image's range.
 
     Args:
         dst: Receives the result, and is returned.
