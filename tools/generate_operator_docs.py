@@ -170,6 +170,13 @@ def allowed_values(param: Param) -> str:
     }[Kind(param.kind)]
 
 
+def promise_table(operators: list[Operator]) -> str:
+    rows = [
+        f"| [`{op.name}`](#{op.name}) | {', '.join(op.dtypes)} | {op.promise} |" for op in operators
+    ]
+    return "\n".join(["| Operator | Types | Reference and promise |", "|---|---|---|", *rows, ""])
+
+
 def page_section(operator: Operator) -> str:
     signatures = [
         wrap_signature(operator.function_name(into), operator.signature(into, form), "")
@@ -186,17 +193,16 @@ def page_section(operator: Operator) -> str:
         textwrap.fill(operator.doc, WIDTH),
         "\n".join(["```python", *signatures, "```"]),
         "\n".join(["| Parameter | Takes | Meaning |", "|---|---|---|", *rows]) if rows else "",
-        textwrap.fill(f"**Types:** {', '.join(operator.dtypes)}.", WIDTH),
-        textwrap.fill(f"**Promise:** {operator.promise}", WIDTH),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def generated_files() -> dict[Path, str]:
     operators = _tables.read_operators()
+    page = [PAGE_HEADER, promise_table(operators), *map(page_section, operators)]
     return {
         ROOT / "python/treadle/cv/_operators.pyi": stub_text(operators),
-        ROOT / "docs/operators.md": "\n".join([PAGE_HEADER, *map(page_section, operators)]),
+        ROOT / "docs/operators.md": "\n".join(page),
     }
 
 
