@@ -227,20 +227,10 @@ static bool are_independent(const tdi_code *code, tdi_id loop)
     return true;
 }
 
-static tdi_id next_carry(const tdi_code *code, tdi_id loop, tdi_id id)
-{
-    while (++id < code->items[loop].partner) {
-        if (code->items[id].op == TDI_OP_CARRY && code->items[id].scope == loop) {
-            return id;
-        }
-    }
-    return 0;
-}
-
 static void open_loop(body *b, tdi_id loop)
 {
     const tdi_instruction it = with_self(b, loop);
-    for (tdi_id id = loop; (id = next_carry(b->code, loop, id)) != 0;) {
+    for (tdi_id id = loop; (id = tdi_next_carry(b->code, loop, id)) != 0;) {
         define(b, id, "$0");
     }
     if (b->writer->is_run && are_independent(b->code, loop)) {
@@ -261,7 +251,7 @@ static void open_loop(body *b, tdi_id loop)
 static void carry_over(const body *b, tdi_id loop)
 {
     for (int round = 0; round < 2; round++) {
-        for (tdi_id id = loop; (id = next_carry(b->code, loop, id)) != 0;) {
+        for (tdi_id id = loop; (id = tdi_next_carry(b->code, loop, id)) != 0;) {
             write_line(b, round == 0 ? "$t next_$3 = $1;" : "$3 = next_$3;", with_self(b, id));
         }
     }

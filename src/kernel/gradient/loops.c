@@ -25,23 +25,8 @@ typedef struct loop {
     tdi_id top;       /* a variable: the latest checkpoint */
 } loop;
 
-/* The loop's first CARRY after `id`, or 0. */
-static tdi_id next_carry(const loop *l, tdi_id id)
-{
-    while (++id < l->end) {
-        const tdi_instruction it = l->from->items[id];
-        if (it.op == TDI_OP_CARRY) {
-            return id;
-        }
-        if (!tdi_has(it, TDI_EVERYWHERE)) {
-            break;
-        }
-    }
-    return 0;
-}
-
 #define FOR_EACH_CARRY(l, carry)                                                                   \
-    for (tdi_id carry = next_carry(l, (l)->id); (carry) != 0; (carry) = next_carry(l, carry))
+    for (tdi_id carry = (l)->id; ((carry) = tdi_next_carry((l)->from, (l)->id, carry)) != 0;)
 
 static tdi_id carried_operand(const loop *l, tdi_id carry, int k)
 {

@@ -203,6 +203,16 @@ void tdi_end(tdi_code *code)
     tdi_nullary(code, TDI_OP_END, TDI_NOTHING, 0);
 }
 
+tdi_id tdi_next_carry(const tdi_code *code, tdi_id loop, tdi_id id)
+{
+    while (++id < code->items[loop].partner) {
+        if (code->items[id].op == TDI_OP_CARRY && code->items[id].scope == loop) {
+            return id;
+        }
+    }
+    return 0;
+}
+
 tdi_id tdi_root(const tdi_code *code, tdi_id address)
 {
     while (tdi_at(code, address).op == TDI_OP_STEP) {

@@ -145,6 +145,9 @@ tdi_id tdi_variable(tdi_code *code, tdi_id value);
 /* Closes the innermost scope, adding the ELSE if an IF has none. */
 void tdi_end(tdi_code *code);
 
+/* The first CARRY of a finished loop after `id`, or 0. */
+tdi_id tdi_next_carry(const tdi_code *code, tdi_id loop, tdi_id id);
+
 /* The address that a chain of steps starts from. */
 tdi_id tdi_root(const tdi_code *code, tdi_id address);
 
