@@ -1,0 +1,46 @@
+"""Differentiable simulation of articulated bodies, particles and cloth."""
+
+import importlib as _importlib
+import typing as _typing
+
+from treadle.sim._builder import ModelBuilder
+from treadle.sim._kinds import (
+    GEO_BOX,
+    GEO_CAPSULE,
+    GEO_CYLINDER,
+    GEO_MESH,
+    GEO_SPHERE,
+    JOINT_FIXED,
+    JOINT_FREE,
+    JOINT_PRISMATIC,
+    JOINT_REVOLUTE,
+)
+from treadle.sim._mesh import Mesh
+from treadle.sim._model import Model
+from treadle.sim._state import Control, State
+
+__all__ = [
+    "GEO_BOX",
+    "GEO_CAPSULE",
+    "GEO_CYLINDER",
+    "GEO_MESH",
+    "GEO_SPHERE",
+    "JOINT_FIXED",
+    "JOINT_FREE",
+    "JOINT_PRISMATIC",
+    "JOINT_REVOLUTE",
+    "Control",
+    "Mesh",
+    "Model",
+    "ModelBuilder",
+    "State",
+]
+
+if _typing.TYPE_CHECKING:
+    from treadle.sim import render as render
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "render":
+            return _importlib.import_module("treadle.sim.render")
+        raise AttributeError(f"module 'treadle.sim' has no attribute {name!r}")

@@ -1,0 +1,16 @@
+"""The kinds of joint and of shape."""
+
+JOINT_PRISMATIC = 0
+JOINT_REVOLUTE = 1
+JOINT_FIXED = 2
+JOINT_FREE = 3
+
+GEO_SPHERE = 0
+GEO_BOX = 1
+GEO_CAPSULE = 2
+GEO_CYLINDER = 3
+GEO_MESH = 4
+
+# By kind of joint.
+COORDINATE_COUNTS = (1, 1, 0, 7)
+VELOCITY_COUNTS = (1, 1, 0, 6)
