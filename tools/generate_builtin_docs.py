@@ -58,6 +58,7 @@ FAMILIES = [
     ("Transforms", ["transforms"], ""),
     ("Spatial vectors", ["spatial"], "Three angular components come before three linear ones."),
     ("Searching", ["search"], ""),
+    ("Hash grids", ["hash_grids"], "See [geometry.md](geometry.md)."),
     ("Random numbers", ["random"], "A seed gives the same sequence as in Warp, on every device."),
     ("Sampling", ["sampling"], ""),
     ("Noise", ["perlin"], "The state selects a field, and the values are Warp's."),

@@ -29,6 +29,7 @@
     X(describe_array) /* (array, dtype, shape): a phrase for an error */                           \
     X(record_launch)  /* (kernel, dim, ...): a Launch */                                           \
     X(gradient_of)    /* (name, argument): an Array or None */                                     \
+    X(note_object) /* (id): a launch on a tape may use it */ \
     X(with_gradient)  /* (values, grad): a DifferentiableTensor */                                 \
     X(Tensor)                                                                                      \
     X(dtype_codes)     /* maps a NumPy dtype to its td_dtype */                                    \
@@ -96,6 +97,14 @@ bool tdpy_choose_stream(PyObject *given, td_device *device, td_stream **out);
 /* graph.c */
 
 bool tdpy_add_graph_type(PyObject *module);
+
+/* grid.c */
+
+extern PyMethodDef tdpy_grid_functions[];
+
+/* object.c */
+
+bool tdpy_add_handle_type(PyObject *module);
 
 /* array.c */
 

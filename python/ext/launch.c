@@ -260,6 +260,9 @@ static bool run(const request *r, const tdpy_packed *packed, const tdi_kernel_ca
                                     : tape != NULL ? TDI_RECORDING
                                                    : TDI_FORWARD;
     bool verifies = false;
+    if (tape != NULL && packed->program->ids != TDI_NO_IDS && !tdpy_note_objects(call)) {
+ return false;
+}
     if (!tdpy_load_once(r->launcher, call, direction) ||
         (tdi_is_gpu(call->stream->device) && !read_setting(VERIFY_CUDA, &verifies))) {
         return false;

@@ -57,6 +57,11 @@ bool tdpy_pack(tdpy_packed *packed, PyObject *const *lists);
 /* Then takes the arrays in such lists as the gradients of those. None keeps an array's own. */
 bool tdpy_pack_adjoints(tdpy_packed *packed, PyObject *const *lists);
 
+/* object.c */
+
+/* Tells the tape that is recording of the objects that the call may reach. */
+bool tdpy_note_objects(const tdi_kernel_call *call);
+
 /* launch_values.c */
 
 /* Stores a scalar, vector, matrix, quaternion or transform, whose class is `type_object`. */

@@ -49,6 +49,7 @@ from treadle._event import (
     wait_event,
 )
 from treadle._fusion import explain, fuse
+from treadle._geometry.hash_grid import HashGrid
 from treadle._graph import Graph, ScopedCapture, capture_begin, capture_end, capture_launch
 from treadle._interop import (
     device_from_torch,
@@ -96,6 +97,8 @@ from treadle._launch import (
     set_module_options,
 )
 from treadle._library import *  # noqa: F403
+from treadle._library.hash_grids import HashGridQuery
+from treadle._library.hash_grids import HashGridQuery as hash_grid_query_t
 from treadle._runtime import get_num_threads, init, set_num_threads
 from treadle._stream import (
     ScopedStream,
@@ -158,6 +161,7 @@ __all__ = [
     "to_jax", "to_torch", "torch_op", "transformation", "types", "uint8", "uint16", "uint32",
     "uint64", "vec", "vector", "wait_event", "wait_stream", "zeros", "zeros_like",
 ]  # fmt: skip
+__all__ += ["HashGrid", "HashGridQuery", "hash_grid_query_t"]
 __all__ += _library.__all__
 __all__ += _named.__all__
 

@@ -21,6 +21,7 @@ class Tape(_core.Tape):
 
     def __init__(self) -> None:
         self._callbacks: list[Callable[[], object]] = []
+        self._objects: set[object] = set()  # that its launches found by an id
 
     def __enter__(self) -> Self:
         self._begin()
@@ -113,6 +114,7 @@ class Tape(_core.Tape):
         self.zero()
         self._arrays.clear()
         self._callbacks.clear()
+        self._objects.clear()
 
 
 class _Gradients(Mapping[array, array]):

@@ -38,13 +38,15 @@ static const entry *find(const entry *first, const td_device *device, const tdi_
 static td_status build(entry *fresh, const void *variant)
 {
     tdi_text text = {0};
-    fresh->builtin->specialise(&text, variant);
+    if (fresh->builtin->specialise != NULL) {
+ fresh->builtin->specialise(&text, variant);
+}
     tdi_text_append(&text, "#include \"%s\"\n", fresh->builtin->file);
     char *main_text = NULL;
     TDI_TRY(tdi_text_finish(&text, &main_text));
 
     static const char *const options[] = {"--std=c++17", "--fmad=false"};
-    const tdi_source source = {.main = {fresh->builtin->name, main_text},
+    const tdi_source source = {.main = {"treadle.cu", main_text},
                                .headers = tdi_embedded_files,
                                .header_count = tdi_embedded_file_count,
                                .options = options,
@@ -94,4 +96,13 @@ td_status tdi_builtin_kernel(td_device *device, const tdi_builtin *builtin, cons
     }
     *out = found->kernel;
     return TD_OK;
+}
+
+td_status tdi_builtin_launch(td_stream *stream, const tdi_builtin *builtin, int64_t blocks,
+                             uint32_t threads, void *parameter)
+{
+    tdi_kernel kernel;
+    TDI_TRY(tdi_builtin_kernel(td_stream_device(stream), builtin, "", 0, &kernel));
+    const tdi_launch_shape shape = {.grid = {(uint32_t)blocks, 1, 1}, .block = {threads, 1, 1}};
+    return tdi_launch(kernel, stream, &shape, &parameter);
 }

@@ -40,6 +40,17 @@ typedef struct tdk_divider {
     unsigned shift;
 } tdk_divider;
 
+/* An id is a serial number, then a kind that is not 0, then a slot in its device's table. */
+enum {
+    TDK_MAX_OBJECTS = 1 << 16,
+    TDK_OBJECT_KINDS = 1 << 8,
+};
+
+typedef struct tdk_object {
+    char descriptor[248];
+    unsigned long long id; /* 0 in a free slot */
+} tdk_object;
+
 /* The kernel's arguments follow it directly. A GPU kernel takes the two as its one parameter. */
 typedef struct tdk_launch {
     int extents[4];          /* the first `rank` count */
@@ -52,6 +63,7 @@ typedef struct tdk_launch {
     long long threads; /* the product of the extents */
     tdk_fault *fault;
     const void *origin;
+    const tdk_object *objects; /* if the kernel uses ids */
     unsigned *log;          /* logged_words * threads words */
     unsigned *chunks;       /* if the kernel logs in loops */
     long long spare_chunks; /* how many follow the threads' first ones */

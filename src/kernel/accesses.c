@@ -76,6 +76,9 @@ td_status tdi_find_usages(const tdi_program *program, tdi_code *code, tdi_usages
         return tdi_no_memory();
     }
     uint32_t indirect_kinds = 0;
+    bool reads_descriptors = false;
+    /* An object's array matters only if it is written, or has a gradient that is added to. */
+    bool may_meet = false;
     for (tdi_id id = 1; id <= code->count; id++) {
         const tdi_instruction it = code->items[id];
         note_escapes(code, it, out);
@@ -85,7 +88,10 @@ td_status tdi_find_usages(const tdi_program *program, tdi_code *code, tdi_usages
         const uint32_t kinds = 1U << (it.op - TDI_OP_LOAD) | (uses[id] > 0 ? TDI_LOADED : 0);
         bool is_grad = false;
         const int slot = tdi_slot_of(program, code, it.operands[0], &is_grad);
-        out->loads_addresses |= it.op == TDI_OP_LOAD && it.type == TDI_POINTER;
+        const bool is_described = code->items[tdi_root(code, it.operands[0])].op == TDI_OP_OBJECT;
+        const bool loads_address = it.op == TDI_OP_LOAD && it.type == TDI_POINTER;
+        *(is_described ? &reads_descriptors : &out->loads_addresses) |= loads_address;
+        may_meet |= slot < 0 && !is_described && (it.op != TDI_OP_LOAD || tdi_is_float(it.type));
         if (slot >= 0) {
             *(is_grad ? &out->slots[slot].grad_kinds : &out->slots[slot].kinds) |= kinds;
             note_indices(code, it.operands[0], &out->slots[slot]);
@@ -94,6 +100,7 @@ td_status tdi_find_usages(const tdi_program *program, tdi_code *code, tdi_usages
             out->indirect_site = it.op != TDI_OP_LOAD ? it.text : out->indirect_site;
         }
     }
+    out->loads_addresses |= reads_descriptors && may_meet;
     out->writes_indirectly = indirect_kinds > TDI_LOADED;
     for (int i = 0; i < program->array_count; i++) {
         out->slots[i].kinds |= out->slots[i].escapes ? indirect_kinds : 0;

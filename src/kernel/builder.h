@@ -81,6 +81,21 @@ td_status tdi_build_atomic(tdi_builder *builder, const char *name, tdi_terms ope
 td_status tdi_build_print(tdi_builder *builder, const char *format, tdi_terms values);
 td_status tdi_build_assert(tdi_builder *builder, tdi_term *condition, const char *site);
 
+/* For the library's own code */
+
+/* Calls FILE:NAME, a C function of an embedded file. It gets each scalar of the arguments, but of an
+ * array only the address. It passes no gradient, and the backward form takes its result from the
+ * log. */
+td_status tdi_build_native(tdi_builder *builder, const char *callee, const tdi_type *result,
+                           tdi_terms arguments, tdi_term **out);
+
+/* An array with no elements, whose address is of that many words for such functions. */
+td_status tdi_build_scratch(tdi_builder *builder, int words, tdi_term **out);
+
+/* An array of the one descriptor that has this id and kind. With none, it faults. */
+td_status tdi_build_object(tdi_builder *builder, tdi_term *id, int kind, const tdi_type *descriptor,
+                           tdi_term **out);
+
 /* Control */
 
 typedef enum tdi_jump {

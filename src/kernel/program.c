@@ -64,7 +64,12 @@ static td_status find_effects(counted_program *made)
     tdi_usages usages = {0};
     td_status status = tdi_rewrite_into(&forward, &program->function->code, tdi_copy, NULL);
     for (tdi_id id = 1; id <= forward.count; id++) {
-        program->prints |= forward.items[id].op == TDI_OP_PRINT;
+        const tdi_instruction it = forward.items[id];
+        program->prints |= it.op == TDI_OP_PRINT;
+        if (it.op == TDI_OP_OBJECT && program->ids != TDI_ANY_IDS) {
+            const bool is_argument = forward.items[it.operands[0]].op == TDI_OP_ARGUMENT;
+            program->ids = is_argument ? TDI_ARGUMENT_IDS : TDI_ANY_IDS;
+        }
     }
     if (status == TD_OK) {
         status = tdi_drop_gradients(&forward, true);

@@ -13,6 +13,13 @@ typedef struct tdi_array_slot {
     bool is_written;
 } tdi_array_slot;
 
+/* Where the ids of the objects that a kernel uses come from. */
+typedef enum tdi_id_source {
+    TDI_NO_IDS,
+    TDI_ARGUMENT_IDS,
+    TDI_ANY_IDS,
+} tdi_id_source;
+
 /* It never changes, and any thread may use it. */
 typedef struct tdi_program {
     const char *name;
@@ -20,6 +27,7 @@ typedef struct tdi_program {
     const tdi_array_slot *arrays; /* in the order of their offsets */
     int array_count;
     bool prints;
+    tdi_id_source ids;
     struct tdi_function *function;
 } tdi_program;
 
@@ -78,6 +86,7 @@ typedef enum tdi_fault_kind {
     TDI_FAULT_INDEX,
     TDI_FAULT_DIVISION,
     TDI_FAULT_ASSERTION,
+    TDI_FAULT_OBJECT,
     TDI_FAULT_FULL_LOG, /* the backward form found that the chunks had run out */
 } tdi_fault_kind;
 

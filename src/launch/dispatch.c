@@ -6,6 +6,7 @@
 #include "launch/cpu.h"
 #include "launch/fault.h"
 #include "launch/launcher.h"
+#include "launch/objects.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -119,6 +120,15 @@ static td_status start(const tdi_packet *packet, tdi_compiled *code)
                                           : run_on_cpu(&t, packet->launch);
 }
 
+static td_status start_with_objects(const tdi_packet *packet, tdi_compiled *code, tdi_reach *reach)
+{
+    TDI_TRY(tdi_reach_find(packet->call, reach));
+    packet->launch->objects = reach->table;
+    TDI_TRY(tdi_reach_begin(reach, packet->call->stream));
+    TDI_TRY(start(packet, code));
+    return tdi_reach_end(reach, packet->call->stream);
+}
+
 typedef td_status (*visit_fn)(const td_array *array, td_stream *stream);
 
 static td_status visit_pair(visit_fn visit, const td_array *a, const td_array *b, td_stream *stream)
@@ -150,7 +160,14 @@ td_status tdi_packet_dispatch(const tdi_packet *packet, tdi_compiled *code,
             logs->chunks->shape[0] - TDK_FIRST_CHUNK - packet->launch->threads;
     }
     TDI_TRY(visit_arrays(tdi_array_begin, packet, logs));
-    TDI_TRY(start(packet, code));
+    if (packet->program->ids == TDI_NO_IDS) {
+        TDI_TRY(start(packet, code));
+    } else {
+        tdi_reach reach = {0};
+        const td_status status = start_with_objects(packet, code, &reach);
+        tdi_reach_free(&reach);
+        TDI_TRY(status);
+    }
     return visit_arrays(tdi_array_end, packet, logs);
 }
 

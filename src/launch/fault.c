@@ -27,6 +27,12 @@ td_status tdi_fault_status(const tdk_fault *fault, const td_device *device)
     case TDI_FAULT_ASSERTION:
         status = tdi_fail(TD_ASSERT_FAILED, "an assertion is false");
         break;
+    case TDI_FAULT_OBJECT:
+        status = tdi_fail(TD_INVALID,
+                          "this id is of no Mesh, Bvh or HashGrid that the query can use. The "
+                          "object has been freed or not built, is on another device, or is of "
+                          "another kind");
+        break;
     case TDI_FAULT_FULL_LOG:
         tdi_set_message("a loop outgrew the memory that its graph has for the gradient. Run the "
                         "step once on a tape, with its longest loops, before capturing it");

@@ -98,6 +98,7 @@ NO_GRADIENT = {
     "sample_triangle", "sample_unit_cube", "sample_unit_disk", "sample_unit_hemisphere",
     "sample_unit_hemisphere_surface", "sample_unit_ring", "sample_unit_sphere",
     "sample_unit_sphere_surface", "sample_unit_square", "transform_identity",
+    "hash_grid_point_id", "hash_grid_query", "hash_grid_query_next",
 }
 # fmt: on
 

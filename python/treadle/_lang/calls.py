@@ -186,6 +186,18 @@ class Calls(Expressions):
             return self._length(args[0])
         if callee is intrinsics.stop_gradient and len(args) == 1:
             return self.apply("stop_gradient", *args)
+        if callee is intrinsics.native:
+            file, function, result, *given = args
+            return self.builder.native(
+                f"{file}:{function}",
+                self.unit.handles.of(as_type(result)),
+                [*map(self.operand, given)],
+            )
+        if callee is intrinsics.scratch:
+            return self.builder.scratch(*args)
+        if callee is intrinsics.described:
+            struct, id_ = args[0], self.operand(args[1])
+            return self.builder.described(id_, struct._object_kind_, self.unit.handles.of(struct))
         if callee is intrinsics.print:
             args = [item for arg in args for item in (arg if type(arg) is tuple else [arg])]
             text = " ".join("%s" if isinstance(arg, str) else "%v" for arg in args)

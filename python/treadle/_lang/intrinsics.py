@@ -37,6 +37,23 @@ def stop_gradient(x: T) -> T:
     return x
 
 
+def native(file: str, name: str, result_type: Any, *arguments: Any) -> Any:
+    """Calls a C function of an embedded file, with each scalar of the arguments and the address of
+    each array. It passes no gradient, and a backward pass takes its result from the log."""
+    _only_in_kernels("this query")
+
+
+def scratch(words: int) -> Any:
+    """An array with no elements, whose address gives `native` functions memory of their own for
+    this thread and this call."""
+    _only_in_kernels("this query")
+
+
+def described(descriptor_type: Any, id: Any) -> Any:
+    """An array of one element: the descriptor of the object with that id. A stale id is a fault."""
+    _only_in_kernels("this query")
+
+
 def print(*values: Any) -> None:
     """Prints strings, numbers, vectors and matrices, and ends the line."""
     builtins.print(*values)

@@ -187,39 +187,62 @@ class Statements(Calls):
         self.is_unrolling = outer
         return jumps
 
+    def _break_unless(self, condition: Any) -> None:
+        self.builder.begin_if(self.apply("not", self.truth(condition)))
+        self.builder.jump(BREAK)
+        self.builder.end()
+
     def _while(self, node: ast.While) -> None:
         self.builder.begin_loop()
         with self._nested():
-            self.builder.begin_if(self.apply("not", self.truth(self.value(node.test))))
-            self.builder.jump(BREAK)
-            self.builder.end()
+            self._break_unless(self.value(node.test))
             self._loop_body(node, is_unrolling=False)
 
-    def _range(self, node: ast.expr) -> tuple[list[Any], bool]:
-        """The start, stop and step, and whether the order is reversed."""
+    def _range(self, node: ast.expr) -> tuple[list[Any], bool] | None:
+        """The start, stop and step, and whether the order is reversed; None if it is no range."""
         if isinstance(node, ast.Call) and not node.keywords:
             callee = self.value(node.func)
-            if callee is reversed and len(node.args) == 1:
-                bounds, is_reversed = self._range(node.args[0])
-                return bounds, not is_reversed
+            if callee is reversed and len(node.args) == 1 and (inner := self._range(node.args[0])):
+                return inner[0], not inner[1]
             if callee is range and 1 <= len(node.args) <= 3:
                 given = [int(x) if type(x) is int32 else x for x in map(self.value, node.args)]
                 bounds = [0, *given, 1] if len(given) == 1 else [*given, 1][:3]
                 if type(bounds[2]) is int and bounds[2] == 0:
                     raise ValueError("the step of a range cannot be zero")
                 return bounds, False
-        raise self.locate(
-            TypeError(
-                "a for loop runs over range(...) or reversed(range(...)); "
-                "for the items of `a`, write `for i in range(len(a))`"
-            ),
-            node,
-        )
+        return None
+
+    def _for_each_found(self, name: str, node: ast.For) -> None:
+        """A query's `_next_` advances it, sets an index, and gives whether there was one."""
+        is_literal = isinstance(node.iter, ast.List | ast.Dict | ast.Set)
+        source: Any = None if is_literal else self.place(node.iter)
+        advance = getattr(self.type_of(source), "_next_", None)
+        if advance is None:
+            advice = "for the items of `a`, write `for i in range(len(a))`"
+            reason = f"a for loop runs over range(...), reversed(range(...)) or a query; {advice}"
+            raise self.locate(TypeError(reason), node.iter)
+        query = source
+        if not isinstance(node.iter, ast.Name):
+            query = self.builder.variable(source.type)
+            self.builder.assign(query, source)
+        self.builder.begin_loop()
+        with self._nested():
+            bound = advance.resolve([self.read(query), self.construct(int32)], {}, self.type_of)
+            has_next, updates = self.call_overload(*bound, node.iter)
+            *advanced, index = updates.values()
+            for state in advanced:
+                self.builder.assign(query, state)
+            self._break_unless(has_next)
+            self.bind(name, index)
+            self._loop_body(node, is_unrolling=False)
 
     def _for(self, node: ast.For) -> bool:
-        bounds, is_reversed = self._range(node.iter)
         if not isinstance(node.target, ast.Name):
             raise TypeError("a for loop sets one name")
+        if (found := self._range(node.iter)) is None:
+            self._for_each_found(node.target.id, node)
+            return False
+        bounds, is_reversed = found
         if all(type(bound) is int for bound in bounds) and self._unrolls(node, range(*bounds)):
             return self._unroll(node.target.id, range(*bounds)[:: -1 if is_reversed else 1], node)
         index = self.builder.begin_range([*map(self.operand, bounds)], is_reversed, self.site(node))

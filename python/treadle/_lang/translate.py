@@ -37,6 +37,7 @@ class Instance:
     gives_tuple: bool
     result_types: list[Typed]
     references: list[str]
+    result_classes: list[Any]
     gradient: object = None
     replay: object = None
 
@@ -120,6 +121,7 @@ class Body(Statements):
             self.gives_tuple,
             [Typed(term.type) for term in terms],
             references,
+            [*map(self.type_of, terms)],
         )
 
     def instance(self, overload: Overload, arguments: dict[str, Any]) -> Instance:
@@ -136,6 +138,8 @@ class Body(Statements):
                 found = self.unit.instances[key] = error
         if isinstance(found, KernelError):
             raise found
+        for class_ in found.result_classes:  # this kernel may not have met a struct of the library
+            self.unit.handles.of(class_)
         return found
 
     def _translate(self, overload: Overload, known: list[Any]) -> Instance:

@@ -2,6 +2,7 @@
 
 from treadle._library.expectations import expect_eq, expect_near, expect_neq
 from treadle._library.factorise import eig3, qr3, svd2, svd3
+from treadle._library.hash_grids import hash_grid_point_id, hash_grid_query, hash_grid_query_next
 from treadle._library.matrices import (
     ddot,
     determinant,
@@ -165,6 +166,9 @@ __all__ = [
     "floor",
     "frac",
     "get_diag",
+    "hash_grid_point_id",
+    "hash_grid_query",
+    "hash_grid_query_next",
     "identity",
     "inverse",
     "isfinite",

@@ -123,7 +123,7 @@ def _zero(kind: Any) -> Any:
 def _convert(kind: Any, value: Any) -> Any:
     """Values are copied, as they are in kernels."""
     if isinstance(kind, ArrayType):
-        return None if value is None else _as_array(kind, value)
+        return None if value is None else as_array(kind, value)
     if issubclass(kind, Struct):
         if type(value) is not kind:
             raise TypeError(f"got {type(value).__name__}")
@@ -139,7 +139,7 @@ def _convert(kind: Any, value: Any) -> Any:
     return kind(value)
 
 
-def _as_array(kind: ArrayType, value: Any) -> Any:
+def as_array(kind: ArrayType, value: Any) -> Any:
     from treadle._array import array  # whose elements may be structs
 
     result = array._over(value)

@@ -19,6 +19,7 @@ typedef struct tdi_writer {
     bool is_run;
     tdi_text text;
     tdi_translation *translation;
+    bool *is_pasted; /* of each embedded file */
 } tdi_writer;
 
 /* expressions.c */

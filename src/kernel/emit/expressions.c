@@ -162,8 +162,26 @@ static bool has_narrow_factors(const tdi_code *code, tdi_instruction step)
            (stride.type == TD_I32 || stride.op == TDI_OP_CONSTANT);
 }
 
+static void write_list(tdi_writer *writer, tdi_id list)
+{
+    const tdi_id *parts = writer->code->items[list].operands;
+    if (parts[0] != 0) {
+        write_list(writer, parts[0]);
+        tdi_text_append(&writer->text, ", ");
+    }
+    if (list != 0) {
+        tdi_write_value(writer, parts[1]);
+    }
+}
+
 void tdi_write_expression(tdi_writer *writer, tdi_instruction it)
 {
+    if (it.op == TDI_OP_NATIVE) {
+        tdi_text_append(&writer->text, "%s(", strchr(it.callee, ':') + 1);
+        write_list(writer, it.operands[0]);
+        tdi_text_append(&writer->text, ")");
+        return;
+    }
     if (it.op == TDI_OP_BITS) {
         tdi_text_append(&writer->text, "TDK_BITS(%s, ",
                         tdi_c_type(writer->code->items[it.operands[0]].type));

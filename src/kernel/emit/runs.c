@@ -250,7 +250,7 @@ static bool survey(const tdi_code *code, run *r)
     for (tdi_id id = code->count; is_simple && id > 0; id--) {
         const tdi_instruction it = code->items[id];
         facts *f = &r->facts[id];
-        is_simple = it.op != TDI_OP_LOOP && it.op != TDI_OP_PRINT;
+        is_simple = it.op != TDI_OP_LOOP && it.op != TDI_OP_PRINT && it.op != TDI_OP_NATIVE;
         f->kind = tdi_has(it, TDI_EVERYWHERE) ? UNIFORM : VARYING;
         f->is_wanted = (f->is_wanted && is_index_type(it.type)) || it.op == TDI_OP_INDEX ||
                        (tdi_has(it, TDI_TEST) && is_index_type(code->items[it.operands[0]].type));

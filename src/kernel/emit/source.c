@@ -12,12 +12,25 @@ enum {
     BRIEF_COST = 160,
 };
 
+/* Writes an embedded file, unless it is there already, with the files that it includes. A quote or a
+ * colon ends the name. */
 static void paste(tdi_writer *writer, const char *name)
 {
+    static const char include[] = "\n#include \"";
+    const size_t length = strcspn(name, "\":");
     for (int i = 0; i < tdi_embedded_file_count; i++) {
-        if (strcmp(tdi_embedded_files[i].name, name) == 0) {
-            tdi_text_append(&writer->text, "%s\n", tdi_embedded_files[i].text);
+        const tdi_file *file = &tdi_embedded_files[i];
+        if (strncmp(file->name, name, length) != 0 || file->name[length] != '\0' ||
+            writer->is_pasted[i]) {
+            continue;
         }
+        writer->is_pasted[i] = true;
+        const char *rest = file->text;
+        for (const char *line; (line = strstr(rest, include)) != NULL; rest = strchr(line + 1, '\n')) {
+            tdi_text_append(&writer->text, "%.*s\n", (int)(line - rest), rest);
+            paste(writer, line + strlen(include));
+        }
+        tdi_text_append(&writer->text, "%s\n", rest);
     }
 }
 
@@ -41,7 +54,7 @@ static void estimate(const tdi_code *code, tdi_translation *out)
         const tdi_instruction it = code->items[id];
         const bool is_function = it.op > TDI_OP_SQRT && it.op <= TDI_OP_ERFC;
         out->cost += tdi_has(it, TDI_EVERYWHERE) ? 0 : is_function ? FUNCTION_COST : 1;
-        out->has_loops |= it.op == TDI_OP_LOOP;
+        out->has_loops |= it.op == TDI_OP_LOOP || it.op == TDI_OP_NATIVE;
     }
 }
 
@@ -61,7 +74,8 @@ static td_status write_all(tdi_writer *writer, const tdi_program *program,
 {
     tdi_translation *out = writer->translation;
     out->sites = calloc((size_t)code->count + (size_t)run->count + 1, sizeof *out->sites);
-    if (out->sites == NULL) {
+    writer->is_pasted = calloc((size_t)tdi_embedded_file_count, sizeof(bool));
+    if (out->sites == NULL || writer->is_pasted == NULL) {
         return tdi_no_memory();
     }
     estimate(code, out);
@@ -89,6 +103,9 @@ static td_status write_all(tdi_writer *writer, const tdi_program *program,
     for (tdi_id id = 1; id <= code->count; id++) {
         has_halves |= code->items[id].type == TD_F16;
         function_calls += tdi_has_own_function(writer, code->items[id]);
+        if (code->items[id].op == TDI_OP_NATIVE) {
+            paste(writer, code->items[id].callee);
+        }
     }
     if (function_calls > 0) {
         tdi_text_append(&writer->text, "#define TDK_FUNCTION_CALLS %d\n", function_calls);
@@ -118,6 +135,7 @@ td_status tdi_emit_source(const tdi_program *program, const tdi_kernel_variant *
         status = tdi_text_finish(&writer.text, &made.source);
     }
     tdi_text_discard(&writer.text);
+    free(writer.is_pasted);
     tdi_code_free(&run);
     if (status != TD_OK) {
         tdi_translation_free(&made);

@@ -281,7 +281,7 @@ static void write_structure(body *b, tdi_id id)
 static void write_instruction(body *b, tdi_id id)
 {
     const tdi_instruction it = b->code->items[id];
-    if (it.op == TDI_OP_CONSTANT || it.op == TDI_OP_CARRY || it.op == TDI_OP_PRINT_VALUE ||
+    if (it.op == TDI_OP_LIST || it.op == TDI_OP_CARRY || it.op == TDI_OP_PRINT_VALUE ||
         tdi_has(it, TDI_EVERYWHERE)) {
         return;
     }
@@ -317,6 +317,8 @@ void tdi_write_preamble(tdi_writer *writer)
         const tdi_instruction it = with_self(&b, id);
         if (it.op == TDI_OP_SLOTS) {
             write_line(&b, "$t $3[$i];", it);
+        } else if (it.op == TDI_OP_SCRATCH) {
+            write_line(&b, "char $3[4 * $i] __attribute__((aligned(16)));", it);
         } else if (tdi_has(it, TDI_EVERYWHERE) && it.op != TDI_OP_CONSTANT && it.op != TDI_OP_TID) {
             tdi_write_pattern(writer, "    const $t $3 = ", it);
             tdi_write_expression(writer, it);

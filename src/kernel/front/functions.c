@@ -132,7 +132,7 @@ static tdi_id inline_instruction(tdi_copier *copier, tdi_id id)
     if (it.op == TDI_OP_ARGUMENT) {
         return c->arguments[it.integer];
     }
-    if (it.text != NULL || !tdi_has(it, TDI_CHECK | TDI_ACCESS)) {
+    if (it.text != NULL || !(tdi_has(it, TDI_CHECK | TDI_ACCESS) || it.op == TDI_OP_NATIVE)) {
         return tdi_copy(copier, id);
     }
     it = tdi_remapped(copier, id);

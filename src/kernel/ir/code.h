@@ -40,6 +40,7 @@ typedef struct tdi_instruction {
     union {
         int64_t integer; /* a constant is extended by the sign of its type */
         double real;
+        const char *callee; /* interned: an embedded file, a colon and a function */
     };
     const char *text; /* interned: the user's line, or the format of a PRINT */
 } tdi_instruction;

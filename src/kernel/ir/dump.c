@@ -28,7 +28,7 @@ void tdi_code_dump(const tdi_code *code, tdi_text *out)
             tdi_text_append(out, "%%%d: %s = ", id,
                             it.type == TDI_POINTER ? "address" : td_dtype_name((td_dtype)it.type));
         }
-        tdi_text_append(out, "%s", tdi_opcodes[it.op].name);
+        tdi_text_append(out, "%s", it.op == TDI_OP_NATIVE ? it.callee : tdi_opcodes[it.op].name);
         for (int k = 0; k < tdi_opcodes[it.op].operands; k++) {
             dump_operand(code, it.operands[k], out);
         }

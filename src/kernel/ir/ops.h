@@ -96,6 +96,11 @@ enum {
     X(ASSERT, "assert", 1, TDI_CHECK | TDI_EFFECT, "") /* `integer` is the kind of fault */        \
     X(ASSUME, "assume", 1, TDI_EFFECT, "")             /* declines the run unless it holds */      \
                                                                                                    \
+    X(OBJECT, "object", 1, TDI_PURE, "tdk_find_object(launch, $0, $i)") /* its descriptor, or 0 */ \
+    X(SCRATCH, "scratch", 0, TDI_EVERYWHERE, "") /* `integer` words, private to the thread */      \
+    X(LIST, "list", 2, 0, "")                    /* an earlier LIST or none, and an argument */    \
+    X(NATIVE, "native", 1, TDI_EFFECT, "")       /* calls `callee` with a LIST */                  \
+                                                                                                   \
     X(STEP, "step", 3, TDI_PURE, "$0 + (long long)$1 * $2") /* an address, an index, a stride */   \
     X(LOAD, "load", 3, TDI_ACCESS, "")                                                             \
     X(STORE, "store", 3, TDI_WRITE, "")                                                            \

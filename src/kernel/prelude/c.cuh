@@ -1,6 +1,7 @@
 /* The start of a kernel for the host's C compiler. */
 #define bool _Bool
 #define TDI_INLINE static inline
+#define TDK_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define TDK_BITS(From, To, value)                                                                  \
     ((union {                                                                                      \
         From from;                                                                                 \

@@ -43,6 +43,13 @@ TDI_INLINE void tdk_find_indices(const tdk_launch *launch, long long thread, int
     tid[0] = (int)thread;
 }
 
+TDI_INLINE tdk_address tdk_find_object(const tdk_launch *launch, unsigned long long id, int kind)
+{
+    const tdk_object *object = &launch->objects[id % TDK_MAX_OBJECTS];
+    const bool is_live = object->id == id && id / TDK_MAX_OBJECTS % TDK_OBJECT_KINDS == kind;
+    return is_live ? (tdk_address)object->descriptor : 0;
+}
+
 /* How many iterations after a checkpoint the next one belongs, when `remaining` lead to the one to
  * undo and `spare` checkpoints are unused. Any answer from 1 up is correct; this one is cheapest.
  */

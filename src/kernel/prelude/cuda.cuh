@@ -1,5 +1,7 @@
 /* The start of a kernel for NVRTC. */
 
+#define TDK_ALWAYS_INLINE TDI_INLINE
+
 /* The type in which CUDA has the atomics that move bits or wrap round. */
 template <int size>
 struct tdk_word_of {

@@ -1,0 +1,1 @@
+"""Meshes, box trees and hash grids. Their queries are in `treadle._library`."""
