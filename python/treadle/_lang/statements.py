@@ -11,6 +11,7 @@ from treadle._lang import intrinsics
 from treadle._lang.calls import Calls
 from treadle._lang.context import count_assignments, plain
 from treadle._lang.errors import refusal
+from treadle._lang.function import Function
 from treadle._values import as_type, int32
 
 BREAK, CONTINUE, RETURN = range(3)  # as tdi_jump
@@ -46,6 +47,12 @@ def _may_leave_loop(statements: list[ast.stmt], is_decided: bool = True) -> bool
         else isinstance(node, ast.Break | ast.Continue) and not is_decided
         for node in statements
     )
+
+
+def _name_set_by(loop: ast.For) -> str:
+    if not isinstance(loop.target, ast.Name):
+        raise TypeError("a for loop sets one name")
+    return loop.target.id
 
 
 class Statements(Calls):
@@ -212,10 +219,12 @@ class Statements(Calls):
                 return bounds, False
         return None
 
-    def _for_each_found(self, name: str, node: ast.For) -> None:
+    def _for_each_found(self, node: ast.For) -> None:
         """A query's `_next_` advances it, sets an index, and gives whether there was one."""
-        is_literal = isinstance(node.iter, ast.List | ast.Dict | ast.Set)
-        source: Any = None if is_literal else self.place(node.iter)
+        may_be_query = isinstance(node.iter, ast.Name | ast.Attribute) or (
+            isinstance(node.iter, ast.Call) and isinstance(self.value(node.iter.func), Function)
+        )
+        source: Any = self.place(node.iter) if may_be_query else None
         advance = getattr(self.type_of(source), "_next_", None)
         if advance is None:
             advice = "for the items of `a`, write `for i in range(len(a))`"
@@ -233,21 +242,19 @@ class Statements(Calls):
             for state in advanced:
                 self.builder.assign(query, state)
             self._break_unless(has_next)
-            self.bind(name, index)
+            self.bind(_name_set_by(node), index)
             self._loop_body(node, is_unrolling=False)
 
     def _for(self, node: ast.For) -> bool:
-        if not isinstance(node.target, ast.Name):
-            raise TypeError("a for loop sets one name")
         if (found := self._range(node.iter)) is None:
-            self._for_each_found(node.target.id, node)
+            self._for_each_found(node)
             return False
-        bounds, is_reversed = found
+        (bounds, is_reversed), name = found, _name_set_by(node)
         if all(type(bound) is int for bound in bounds) and self._unrolls(node, range(*bounds)):
-            return self._unroll(node.target.id, range(*bounds)[:: -1 if is_reversed else 1], node)
+            return self._unroll(name, range(*bounds)[:: -1 if is_reversed else 1], node)
         index = self.builder.begin_range([*map(self.operand, bounds)], is_reversed, self.site(node))
         with self._nested():
-            self.bind(node.target.id, index)
+            self.bind(name, index)
             self._loop_body(node, is_unrolling=False)
         return False
 
