@@ -1,0 +1,1 @@
+"""Examples of kernels and geometry queries."""
