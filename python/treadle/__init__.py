@@ -168,13 +168,15 @@ __all__ += _named.__all__
 if _typing.TYPE_CHECKING:
     from treadle import autograd as autograd
     from treadle import cv as cv
+    from treadle import examples as examples
     from treadle import optim as optim
+    from treadle import render as render
     from treadle import sim as sim
     from treadle import utils as utils
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("autograd", "cv", "optim", "sim", "utils"):
+        if name in ("autograd", "cv", "examples", "optim", "render", "sim", "utils"):
             return _importlib.import_module(f"treadle.{name}")
         reason = _intrinsics.explain_missing(name)
         raise AttributeError(f"module 'treadle' has no attribute {name!r}{reason}")

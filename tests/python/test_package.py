@@ -34,7 +34,8 @@ def test_cpu_work_never_looks_for_the_driver():
 
 def test_only_the_listed_names_are_public():
     public = {name for name in vars(td) if not name.startswith("_")}
-    assert public - {"autograd", "optim", "cv", "cuda", "sim", "utils"} == set(td.__all__)
+    submodules = {"autograd", "optim", "cv", "cuda", "sim", "utils", "examples", "render"}
+    assert public - submodules == set(td.__all__)
 
 
 def test_init_prints_once_unless_quiet():
