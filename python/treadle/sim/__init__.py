@@ -18,6 +18,7 @@ from treadle.sim._kinds import (
 from treadle.sim._mesh import Mesh
 from treadle.sim._model import Model
 from treadle.sim._state import Control, State
+from treadle.sim._urdf import parse_urdf
 
 __all__ = [
     "GEO_BOX",
@@ -34,6 +35,7 @@ __all__ = [
     "Model",
     "ModelBuilder",
     "State",
+    "parse_urdf",
 ]
 
 if _typing.TYPE_CHECKING:

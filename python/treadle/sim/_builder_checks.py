@@ -53,7 +53,7 @@ def is_impossible(inertias: NDArray[Any]) -> NDArray[Any]:
     return np.asarray((skew > slack) | (np.linalg.eigvalsh(inertias)[..., 0] < -slack))
 
 
-def _refuse(broken: NDArray[Any], explain: Callable[[int], str]) -> None:
+def _refuse(broken: Any, explain: Callable[[int], str]) -> None:
     if broken.any():
         raise ValueError(explain(int(broken.argmax())))
 
@@ -160,7 +160,7 @@ def _joints_above(lists: BuilderLists, arrays: Arrays) -> NDArray[Any]:
 def _check_loads(lists: BuilderLists, arrays: Arrays, above: NDArray[Any]) -> None:
     kinds, children = arrays["joint_type"], arrays["joint_child"]
 
-    def carries(by_body: NDArray[Any]) -> NDArray[Any]:
+    def carries(by_body: Any) -> NDArray[Any]:
         found = [*by_body[children].tolist(), False]  # The last is the world's.
         for joint, parent in reversed(list(enumerate(above.tolist()))):
             found[parent] |= found[joint]
