@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from treadle import _core
+from treadle._array import array
 from treadle._creation import empty, zeros
 from treadle._device import Device
 from treadle._errors import InvalidError
@@ -41,9 +42,11 @@ class HashGrid(Object):
         self._row_starts = zeros(self._dims[1] * self._dims[2] + 1, int32, self.device)
         self._cell_starts = empty(self._dims[::-1], int32, self.device)
         self._room = empty(0, int32, self.device)
-        self._describe(
-            GridDescriptor(self._room, self._row_starts, self._cell_starts, self._dims, 1.0)
-        )
+        self._publish(self._room, 1.0)
+
+    def _publish(self, order: array, scale: float) -> None:
+        describe: Any = GridDescriptor
+        self._describe(describe(order, self._row_starts, self._cell_starts, self._dims, scale))
 
     def reserve(self, num_points: int) -> None:
         """Makes room for that many points. `build` does so when it must."""
@@ -67,9 +70,6 @@ class HashGrid(Object):
         if not _FLOAT32.tiny < float(radius) < _FLOAT32.max:
             raise InvalidError(f"HashGrid.build: radius must be positive and finite, got {radius}")
         self.reserve(len(points))
-        arrays, scale = (
-            (self._room[: len(points)], self._row_starts, self._cell_starts),
-            1 / float(radius),
-        )
-        _core.build_grid(*arrays, points, scale)
-        self._describe(GridDescriptor(*arrays, self._dims, scale))
+        order, scale = self._room[: len(points)], 1 / float(radius)
+        _core.build_grid(order, self._row_starts, self._cell_starts, points, scale)
+        self._publish(order, scale)

@@ -40,7 +40,7 @@ def hash_grid_query(id: Id, point: Point, max_dist: float) -> Any:
     """A query, for `for`, of the points in the cells that come within `max_dist` of `point` along
     every axis. Each is given once; test its distance yourself."""
     grid = described(GridDescriptor, id)[0]
-    query = HashGridQuery(scratch(_WALK_WORDS))
+    query = HashGridQuery(scratch(_WALK_WORDS))  # type: ignore[call-arg]
     native(
         _NATIVES, "tdk_grid_begin", int32, query._walk, grid.order, grid.row_starts,
         grid.cell_starts, grid.dims, grid.scale, point, max_dist,

@@ -13,6 +13,9 @@ td_status tdi_make_run(const tdi_code *code, int rank, bool keeps_checks, tdi_co
 /* Makes neighbours of the index checks that need not wait for a load. */
 td_status tdi_gather_checks(tdi_code *code);
 
+/* Flags the choices that scalar C should make without a branch. */
+td_status tdi_mark_blends(tdi_code *code);
+
 typedef struct tdi_writer {
     const tdi_code *code;
     bool is_cuda;

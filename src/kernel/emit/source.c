@@ -128,8 +128,10 @@ td_status tdi_emit_source(const tdi_program *program, const tdi_kernel_variant *
     const bool keeps_checks = variant->checks && variant->direction != TDI_BACKWARD;
     td_status status = variant->is_cuda ? tdi_gather_checks(code)
                                         : tdi_make_run(code, variant->rank, keeps_checks, &run);
-    if (status == TD_OK) {
-        status = write_all(&writer, program, variant, code, &run);
+    if (status == TD_OK && !variant->is_cuda) {
+status = tdi_mark_blends(code);
+}
+if (status == TD_OK) { status = write_all(&writer, program, variant, code, &run);
     }
     if (status == TD_OK) {
         status = tdi_text_finish(&writer.text, &made.source);

@@ -28,6 +28,7 @@ enum {
     TDI_OWNED = 32,    /* an access of memory that no other thread touches */
     TDI_COMMUTES = 64, /* an atomic whose order among all accesses does not matter; a load whose
                           gradient is added by one */
+    TDI_BLENDED = 128, /* a choice between floats that takes no branch */
 };
 
 typedef struct tdi_instruction {

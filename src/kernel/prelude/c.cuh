@@ -34,6 +34,8 @@ int printf(const char *format, ...);
 #define TDK_MIN(a, b) (((a) < (b)) | ((b) != (b)) ? (a) : (b))
 #define TDK_MAX(a, b) (((a) > (b)) | ((b) != (b)) ? (a) : (b))
 
+#include "kernel/prelude/blends.cuh"
+
 /* With a mere hint, gcc takes the loop after many of these for cold, and does not vectorise it. */
 #define TDK_ASSUME(condition)                                                                      \
     if (__builtin_expect_with_probability(!(condition), 0, 1.0))                                   \
