@@ -4,6 +4,7 @@ import importlib as _importlib
 import typing as _typing
 
 from treadle.sim._builder import ModelBuilder
+from treadle.sim._integrator import SemiImplicitIntegrator
 from treadle.sim._kinds import (
     GEO_BOX,
     GEO_CAPSULE,
@@ -15,6 +16,7 @@ from treadle.sim._kinds import (
     JOINT_PRISMATIC,
     JOINT_REVOLUTE,
 )
+from treadle.sim._kinematics import eval_fk
 from treadle.sim._mesh import Mesh
 from treadle.sim._model import Model
 from treadle.sim._state import Control, State
@@ -34,7 +36,9 @@ __all__ = [
     "Mesh",
     "Model",
     "ModelBuilder",
+    "SemiImplicitIntegrator",
     "State",
+    "eval_fk",
     "parse_urdf",
 ]
 

@@ -18,7 +18,7 @@ from treadle.sim._tree import Link
 
 @td.func
 def has_one_freedom(link: Link) -> Any:
-    return link.kind == JOINT_REVOLUTE or link.kind == JOINT_PRISMATIC
+    return (link.kind == JOINT_REVOLUTE) | (link.kind == JOINT_PRISMATIC)
 
 
 @td.func

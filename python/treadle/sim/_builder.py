@@ -25,6 +25,7 @@ from treadle.sim._poses import (
     invert,
     rotate,
 )
+from treadle.sim._tree import Tree
 
 _DIFFERENTIATED = ("joint_q", "joint_qd", "joint_act", "joint_target", "joint_target_qd")
 
@@ -145,6 +146,9 @@ class ModelBuilder(JointBuilder, ShapeBuilder):
             setattr(model, name, read_only(held) if dtype is int32 else held)
         for name in FIELDS.keys() - arrays.keys():
             setattr(model, name, list(getattr(whole, name)))
+        model._tree = Tree(arrays, model.shape_collides, model.num_envs, model.device)
+        start = model.state(requires_grad=False)
+        model.body_q, model.body_qd = start.body_q, start.body_qd
         return model
 
     def _with_free_joints(self) -> JointBuilder:

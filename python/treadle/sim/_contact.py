@@ -8,7 +8,7 @@ Which stops push depends on the answer, so each function here takes a guess at t
 from typing import Any
 
 import treadle as td
-from treadle.sim._kinds import GEO_BOX, GEO_CAPSULE, GEO_CYLINDER
+from treadle.sim._kinds import GEO_BOX, GEO_CAPSULE, GEO_CYLINDER, GEO_SPHERE
 from treadle.sim._kinematics import Coordinates, Frame, to_world
 from treadle.sim._parameters import Parameters
 from treadle.sim._spatial import Response, joined, motion_at
@@ -89,7 +89,7 @@ def with_limits(
 
 @td.func
 def point_count(kind: int) -> Any:
-    return 8 if kind == GEO_BOX or kind == GEO_CYLINDER else 2 if kind == GEO_CAPSULE else 1
+    return 1 if kind == GEO_SPHERE else 2 if kind == GEO_CAPSULE else 8
 
 
 @td.func

@@ -23,7 +23,9 @@ from treadle.sim._tree import Link
 def centre_of_mass(inertia: td.spatial_matrix) -> Any:
     """Of a rigid body, from the point that its inertia is taken about."""
     mass = inertia[3, 3]
-    return td.vec3(-inertia[1, 5], inertia[0, 5], -inertia[0, 4]) / mass if mass > 0.0 else td.vec3()
+    return (
+        td.vec3(-inertia[1, 5], inertia[0, 5], -inertia[0, 4]) / mass if mass > 0.0 else td.vec3()
+    )
 
 
 @td.func

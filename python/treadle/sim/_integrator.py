@@ -65,7 +65,8 @@ def _step_bodies(
         tree.threads,
         (
             view_as(Parameters, model), tree.tables, view_as(Controls, control or model),
-            model.gravity, model.up_vector, dt, state_in.joint_q, state_in.joint_qd, state_in.body_f,
+            model.gravity, model.up_vector, dt,
+            state_in.joint_q, state_in.joint_qd, state_in.body_f,
         ),
         (
             state_out.joint_q, state_out.joint_qd, state_out.body_q, state_out.body_qd,

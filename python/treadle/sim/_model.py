@@ -6,9 +6,11 @@ from treadle._array import array
 from treadle._creation import clone, zeros, zeros_like
 from treadle._device import Device
 from treadle._values.named import vec3
+from treadle.sim._kinematics import eval_fk
 from treadle.sim._mesh import Mesh
 from treadle.sim._poses import Numbers, as_numbers
 from treadle.sim._state import Control, State
+from treadle.sim._tree import Tree
 
 
 class Model:
@@ -108,6 +110,8 @@ class Model:
     articulation_count: int
     shape_count: int
 
+    _tree: Tree
+
     def __init__(self, device: Device, up_vector: Numbers, requires_grad: bool) -> None:
         self.device = device
         self.up_vector = up_vector
@@ -131,16 +135,18 @@ class Model:
     def state(self, requires_grad: bool | None = None) -> State:
         """A new state at `joint_q`, `joint_qd` and the particles' start, with no forces."""
         grad = self.requires_grad if requires_grad is None else requires_grad
-        return State(
+        state = State(
             joint_q=clone(self.joint_q, requires_grad=grad),
             joint_qd=clone(self.joint_qd, requires_grad=grad),
-            body_q=clone(self.body_q, requires_grad=grad),
-            body_qd=clone(self.body_qd, requires_grad=grad),
+            body_q=zeros_like(self.body_q, requires_grad=grad),
+            body_qd=zeros_like(self.body_qd, requires_grad=grad),
             body_f=zeros_like(self.body_qd, requires_grad=grad),
             particle_q=clone(self.particle_q, requires_grad=grad),
             particle_qd=clone(self.particle_qd, requires_grad=grad),
             particle_f=zeros_like(self.particle_qd, requires_grad=grad),
         )
+        eval_fk(self, self.joint_q, self.joint_qd, None, state)
+        return state
 
     def control(self, requires_grad: bool | None = None) -> Control:
         """A new control with copies of `joint_act`, `joint_target` and `joint_target_qd`."""

@@ -132,7 +132,12 @@ def _pattern(links: Any, repeats: int) -> Pattern | None:
     copies["has_shapes"] = copies["has_shapes"].any(axis=0)
     first, size = copies[0].copy(), copies.shape[1]
     kinds = first["kind"]
-    strides = size, size, sum(COORDINATE_COUNTS[k] for k in kinds), sum(VELOCITY_COUNTS[k] for k in kinds)
+    strides = (
+        size,
+        size,
+        sum(COORDINATE_COUNTS[k] for k in kinds),
+        sum(VELOCITY_COUNTS[k] for k in kinds),
+    )
     repeat = np.arange(repeats, dtype=np.int32)[:, None]
     for name, stride in zip(_COLUMNS, strides, strict=False):
         copies[name] -= repeat * stride
