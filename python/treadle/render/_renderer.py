@@ -8,6 +8,7 @@ import numpy as np
 from treadle.render import _inputs
 from treadle.render._scene import (
     GREY,
+    GROUND,
     IDENTITY,
     WORLD,
     Geometry,
@@ -202,7 +203,7 @@ class Renderer(ABC):
     def render_ground(self, size: float = _WIDE) -> None:
         """Draws a level square that reaches `size` from the origin each way."""
         ground = Ground(_inputs.positive(size, "render_ground: size"), self._ground_normal())
-        self._put(Key("ground", role="own"), Item("ground", ground, _GROUND_COLOR))
+        self._put(GROUND, Item("ground", ground, _GROUND_COLOR))
 
     def _ground_normal(self) -> Triple:
         x, y, z = (float(axis == self.up_axis) for axis in "XYZ")

@@ -81,6 +81,9 @@ class Key(NamedTuple):
     role: str = "drawn"  # or "template" (never shown), or "own" (named by us, not by the user)
 
 
+GROUND = Key("ground", role="own")
+
+
 @dataclass
 class Scene:
     """Items last until they are redrawn. Bodies are frames that carry items."""
