@@ -1,3 +1,5 @@
 """Renderers, which turn drawing calls into a USD file or a picture."""
 
-__all__: list[str] = []
+from treadle.render._usd import UsdRenderer
+
+__all__ = ["UsdRenderer"]

@@ -11,8 +11,9 @@ import numpy as np
 
 from treadle._extras import import_extra
 
-Gf, Sdf, Usd, Vt = (
-    import_extra(f"pxr.{module}", "usd", "Writing USD") for module in ("Gf", "Sdf", "Usd", "Vt")
+Gf, Sdf, Tf, Usd, Vt = (
+    import_extra(f"pxr.{module}", "usd", "Writing USD")
+    for module in ("Gf", "Sdf", "Tf", "Usd", "Vt")
 )
 
 

@@ -1,5 +1,7 @@
 """Writes a scene's frames to a USD layer, and the layer to a file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ from treadle.render import _usd_layer as usd
 from treadle.render._files import replacing
 from treadle.render._scene import WORLD, Item, Key, Mesh, Scene
 from treadle.render._usd_items import POSE_OPERATIONS, ItemPrim, add_geometry, write_pose
-from treadle.render._usd_layer import Moment, Prim, Sdf, Usd
+from treadle.render._usd_layer import Moment, Prim, Sdf, Tf, Usd
 
 # A time that is a sum of steps misses its frame by a little: this much of a frame is forgiven.
 _FRAME_TOLERANCE = 1e-3
@@ -62,14 +64,14 @@ class Writer:
                 self._items[key].write(item, moment)
 
     def save_stage(self) -> None:
-        if not self._layer.anonymous and not self._layer.Save():
-            raise OSError(f"USD could not write '{self._layer.realPath}'")
+        if not self._layer.anonymous:
+            with _writing(self._layer.realPath):
+                self._layer.Save()
 
     def export(self, path: Path) -> None:
-        with replacing(path) as draft:
+        with _writing(path), replacing(path) as draft:
             layer_file = draft.with_suffix(".usdc") if draft.suffix == ".usdz" else draft
-            if not self._layer.Export(str(layer_file)):
-                raise OSError(f"USD could not write '{path}'")
+            self._layer.Export(str(layer_file))
             if layer_file != draft:
                 with Sdf.ZipFileWriter.CreateNew(str(draft)) as package:
                     package.AddFile(str(layer_file), layer_file.name)
@@ -116,6 +118,14 @@ class Writer:
         if mesh not in self._shared:
             self._shared[mesh] = add_geometry(self._templates(), "mesh", mesh, _START)
         return self._shared[mesh]
+
+
+@contextmanager
+def _writing(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except Tf.ErrorException as error:
+        raise OSError(f"cannot write '{path}': {error.args[0].commentary}") from None
 
 
 def _add_lights(top: Prim, up_axis: str) -> None:
