@@ -12,6 +12,7 @@ from treadle.sim._builder_checks import checked_arrays
 from treadle.sim._builder_joints import JointBuilder
 from treadle.sim._builder_lists import FIELDS
 from treadle.sim._builder_shapes import ShapeBuilder
+from treadle.sim._cloth_builder import ClothBuilder
 from treadle.sim._kinds import JOINT_FREE
 from treadle.sim._model import Model
 from treadle.sim._poses import (
@@ -30,7 +31,7 @@ from treadle.sim._tree import Tree
 _DIFFERENTIATED = ("joint_q", "joint_qd", "joint_act", "joint_target", "joint_target_qd")
 
 
-class ModelBuilder(JointBuilder, ShapeBuilder):
+class ModelBuilder(JointBuilder, ShapeBuilder, ClothBuilder):
     """Collects bodies, joints, shapes and particles on the host, and makes a `Model` of them.
 
     Each array of the model is a plain list here, under the same name, whose entries may be
@@ -114,7 +115,7 @@ class ModelBuilder(JointBuilder, ShapeBuilder):
         for name in ("joint_q_start", "joint_qd_start"):
             end = getattr(self, name)[-1]
             additions[name] = [end + start for start in getattr(builder, name)[1:]]
-        self._extend(additions)
+        self._extend(additions | self._copy_of_particles(builder, pose))
         self.num_envs += bool(update_num_env_count)
 
     def finalize(self, device: DeviceLike = None, requires_grad: bool = False) -> Model:
@@ -146,6 +147,7 @@ class ModelBuilder(JointBuilder, ShapeBuilder):
             setattr(model, name, read_only(held) if dtype is int32 else held)
         for name in FIELDS.keys() - arrays.keys():
             setattr(model, name, list(getattr(whole, name)))
+        model._take_particles(self)
         model._tree = Tree(arrays, model.shape_collides, model.num_envs, model.device)
         start = model.state(requires_grad=False)
         model.body_q, model.body_qd = start.body_q, start.body_qd

@@ -3,17 +3,17 @@
 from typing import Any
 
 from treadle._array import array
-from treadle._creation import clone, zeros, zeros_like
+from treadle._creation import clone, zeros_like
 from treadle._device import Device
-from treadle._values.named import vec3
 from treadle.sim._kinematics import eval_fk
 from treadle.sim._mesh import Mesh
+from treadle.sim._particle_model import ParticleModel
 from treadle.sim._poses import Numbers, as_numbers
 from treadle.sim._state import Control, State
 from treadle.sim._tree import Tree
 
 
-class Model:
+class Model(ParticleModel):
     """Bodies, joints, shapes and particles on one device. `ModelBuilder.finalize` makes one.
 
     Units are metres, kilograms, seconds and radians. Float arrays may be changed in place, or
@@ -119,9 +119,6 @@ class Model:
         self.ground = True
         self.joint_attach_ke = 0.0
         self.joint_attach_kd = 0.0
-        self.particle_count = 0
-        self.particle_q = zeros(0, vec3, device)
-        self.particle_qd = zeros(0, vec3, device)
 
     @property
     def gravity(self) -> Numbers:
