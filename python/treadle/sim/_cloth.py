@@ -10,8 +10,9 @@ from treadle.sim._springs import TINY_SQUARE, direction_or
 # The columns of tri_materials.
 SHEAR, AREA, DAMPING, DRAG, LIFT = range(5)
 
-# An edge does not bend if the height of a triangle on it is below this share of its length.
-FLATTEST = 1e-4
+# A hinge stiffens without bound as a triangle on it is crushed. So it fades out where a height, or
+# its length, is below this share of its length at rest.
+CRUSHED = 0.05
 
 
 @td.func
@@ -86,6 +87,7 @@ def _bending_forces(
     qd: Vec3s,
     corners: Ints,
     rest_angle: float,
+    rest_length: float,
     ke: float,
     kd: float,
 ) -> Any:
@@ -98,8 +100,10 @@ def _bending_forces(
     # The length of each normal is the height of its triangle.
     normal_i, normal_j = td.cross(axis, wing_i), td.cross(wing_j, axis)
     square_i, square_j = td.length_sq(normal_i), td.length_sq(normal_j)
-    if min(min(square_i, square_j), edge_square) <= FLATTEST**2 * edge_square + TINY_SQUARE:
+    least_square = min(min(square_i, square_j), edge_square)
+    if least_square <= TINY_SQUARE:
         return td.vec3(), td.vec3(), td.vec3()
+    fade = least_square / max(least_square, CRUSHED**2 * rest_length * rest_length)
 
     angle = td.atan2(td.dot(normal_i, wing_j), td.dot(normal_i, normal_j))
     bend = angle - rest_angle
@@ -108,7 +112,7 @@ def _bending_forces(
     by_i, by_j = normal_i * (1.0 / square_i), normal_j * (1.0 / square_j)
     by_l = (td.dot(wing_i, axis) * by_i + td.dot(wing_j, axis) * by_j) * -inverse_length
     rate = td.dot(by_i, qd[i] - qd[k]) + td.dot(by_j, qd[j] - qd[k]) + td.dot(by_l, qd[l] - qd[k])
-    torque = -(ke * bend + kd * rate)
+    torque = -fade * rest_length * (ke * bend + kd * rate)
     return torque * by_i, torque * by_j, torque * by_l
 
 
@@ -139,9 +143,10 @@ def cloth_forces(
         corner_f[tri_slots[tri, 1]] = on_j
         corner_f[tri_slots[tri, 2]] = on_k
     elif edge_slots[edge, 0] >= 0:
-        ke = edge_bending_properties[edge, 0] * edge_rest_length[edge]
-        kd = edge_bending_properties[edge, 1] * edge_rest_length[edge]
-        on_i, on_j, on_l = _bending_forces(q, qd, edge_indices[edge], edge_rest_angle[edge], ke, kd)
+        ke, kd = edge_bending_properties[edge, 0], edge_bending_properties[edge, 1]
+        on_i, on_j, on_l = _bending_forces(
+            q, qd, edge_indices[edge], edge_rest_angle[edge], edge_rest_length[edge], ke, kd
+        )
         corner_f[edge_slots[edge, 0]] = on_i
         corner_f[edge_slots[edge, 1]] = on_j
         corner_f[edge_slots[edge, 2]] = -(on_i + on_j + on_l)

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treadle.sim._cloth import FLATTEST
+# A triangle whose height is below this share of its longest side counts as having no area.
+_SLIVER = 1e-4
 
 Pair = tuple[NDArray[Any], NDArray[Any]]
 
@@ -22,7 +23,7 @@ def rest_triangles(corners: NDArray[Any]) -> Pair:
     first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     spanned = np.linalg.norm(np.cross(first, second), axis=1)
     longest_square = np.square(corners - np.roll(corners, 1, axis=1)).sum(axis=2).max(axis=1)
-    is_sound = spanned > FLATTEST * longest_square
+    is_sound = spanned > _SLIVER * longest_square
     first, second = first[is_sound], second[is_sound]
     base = np.linalg.norm(first, axis=1)
     height = spanned[is_sound] / base

@@ -6,6 +6,7 @@ import treadle as td
 from treadle.sim._kinematics import check_length, check_state
 from treadle.sim._model import Model
 from treadle.sim._parameters import Controls, Parameters, view_as
+from treadle.sim._particles import step_particles
 from treadle.sim._state import Control, State
 from treadle.sim._step import Work, step_kernel
 from treadle.sim._tree import BLOCK_SIZE
@@ -40,6 +41,8 @@ class SemiImplicitIntegrator:
             raise ValueError(f"dt must be a positive number of seconds, got {dt!r}")
         if model.joint_count:
             _check_sizes(model, state_in, state_out, control)
+        if model.particle_count:
+            step_particles(model, state_in, state_out, dt)
         if model.joint_count:
             _step_bodies(model, state_in, state_out, dt, control)
         return state_out

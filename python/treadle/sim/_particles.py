@@ -9,6 +9,7 @@ from typing import Any
 import treadle as td
 from treadle import _core
 from treadle.sim._cloth import cloth_forces
+from treadle.sim._kinematics import check_length
 from treadle.sim._model import Model
 from treadle.sim._particle_contact import contact_force, pair_forces, solid_distance
 from treadle.sim._particle_types import (
@@ -104,8 +105,17 @@ def advance(
     qd_out[i] = velocity
 
 
+def _check_sizes(model: Model, state_in: State, state_out: State) -> None:
+    check_length("state_in.particle_q", state_in.particle_q, model.particle_count)
+    check_length("state_in.particle_qd", state_in.particle_qd, model.particle_count)
+    check_length("state_in.particle_f", state_in.particle_f, model.particle_count)
+    check_length("state_out.particle_q", state_out.particle_q, model.particle_count)
+    check_length("state_out.particle_qd", state_out.particle_qd, model.particle_count)
+
+
 def step_particles(model: Model, state_in: State, state_out: State, dt: float) -> None:
     """Advances the particles, against the bodies as they are in `state_in`."""
+    _check_sizes(model, state_in, state_out)
     wiring, q, qd = model._wiring, state_in.particle_q, state_in.particle_qd
     retained = 1 / (1 + as_number(model.particle_drag, "particle_drag", 0) * dt)
     corner_f, pair_f = wiring.corner_f, wiring.pair_f
