@@ -13,6 +13,8 @@ PARAMETERS = (
     "tri_materials", "edge_bending_properties", "soft_contact_material", "particle_material",
     "shape_size",
 )  # fmt: skip
+# For finite differences. The other steps are in proportion to the values.
+STEPS = {"particle_q": 1e-4, "particle_qd": 3e-3, "spring_control": 5e-4, "shape_size": 3e-4}
 
 
 def differentiable(builder, device):
@@ -73,16 +75,13 @@ def test_gradients_through_200_steps_match_finite_differences(device):
         start = held.numpy().copy()
         # Each entry moves uphill, so that the change stands clear of float32's rounding.
         step = np.sign(gradient) * random.uniform(0.5, 1, start.shape)
-        step *= 3e-4 if name in ("particle_q", "spring_control", "shape_size") else 3e-3
-        if name not in ("particle_q", "particle_qd", "spring_control", "shape_size"):
-            step *= 3 * start
+        step *= STEPS.get(name, 3e-3 * start)
         losses = []
         for sign in (1, -1):
             held.assign((start + sign * step).astype(np.float32))
             losses.append((read(roll_out(model, 200, True).particle_q) * weights).sum())
         held.assign(start)
         change = (losses[0] - losses[1]) / 2
-        print(name, change, (gradient * step).sum() / change)
         assert (gradient * step).sum() == pytest.approx(change, rel=1e-2), name
 
 
