@@ -76,6 +76,8 @@ FIELDS = {
     "shape_collides": Field("shape"),
     "shape_color": Field("shape"),
 }
+_EACH_LIST = operator.attrgetter(*FIELDS)
+_EACH_OWNER = operator.itemgetter(*(field.owner for field in FIELDS.values()))
 
 
 def read_list(name: str, entries: Any, dtype: Any, rule: Rule = FINITE) -> NDArray[Any]:
@@ -181,6 +183,9 @@ class BuilderLists:
             "degree of freedom": self.joint_dof_count,
             "shape": self.shape_count,
         }
+        # Each add_builder checks two builders, so the usual case avoids a loop in Python.
+        if tuple(map(len, _EACH_LIST(self))) == _EACH_OWNER(counts):
+            return
         for name, (owner, _, _) in FIELDS.items():
             if (length := len(getattr(self, name))) != counts[owner]:
                 raise ValueError(

@@ -55,8 +55,8 @@ class ShapeBuilder(BuilderLists):
             density: In kilograms a cubic metre, 1000 by default. With 0 it adds no mass.
             ke: Contact stiffness, 1e5 by default.
             kd: Contact damping, 1e3 by default.
-            kf: The friction force for each unit of sliding speed, 1e3 by default.
-            mu: The coefficient of friction, which bounds that force; 0.5 by default.
+            kf: With 0 there is no friction. Other values act alike, as contacts stick.
+            mu: The coefficient of friction, 0.5 by default.
             has_ground_collision: Whether the shape makes contact; True by default.
             is_visible: Whether it is drawn; True by default.
             color: Red, green and blue from 0 to 1. By default the renderer chooses.

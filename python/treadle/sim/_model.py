@@ -51,8 +51,8 @@ class Model(ParticleModel):
         shape_type: `GEO_SPHERE`, `GEO_BOX`, `GEO_CAPSULE`, `GEO_CYLINDER` or `GEO_MESH`.
         shape_size: A sphere's (radius, 0, 0); a box's half extents; (radius, half height, 0) for a
             capsule or cylinder, which lies along its Y; a mesh's scale.
-        shape_ke, shape_kd, shape_kf, shape_mu: Contact stiffness and damping, the friction force
-            for each unit of sliding speed, and the coefficient of friction that bounds it.
+        shape_ke, shape_kd: The stiffness and damping of contact.
+        shape_mu, shape_kf: The coefficient of friction, which acts unless `shape_kf` is 0.
         body_name, joint_name, shape_mesh, shape_visible, shape_collides, shape_color: Lists on
             the host.
     """

@@ -67,10 +67,15 @@ class MeshFiles:
                 yield root / package / rest
                 if root.name == package:
                     yield root / rest
-            # A package that was downloaded often has another name.
-            yield from (root / rest for root in above[:3])
+            # The folder of a package that was downloaded often has another name.
+            yield from (root / rest for root in above[:3] if _may_be(root, package))
         else:
             raise ValueError("nothing is fetched from a URL; save the file beside the URDF")
+
+
+def _may_be(folder: Path, package: str) -> bool:
+    manifest = folder / "package.xml"
+    return not manifest.is_file() or f"<name>{package}</name>".encode() in manifest.read_bytes()
 
 
 def _load(path: Path) -> Mesh:

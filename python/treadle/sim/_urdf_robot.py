@@ -90,7 +90,7 @@ class Robot:
         return Link(
             node,
             name,
-            inertial and self._inertial(inertial),
+            self._inertial(inertial) if inertial else None,
             [shape for shape in visuals if shape],
             [shape for shape in collisions if shape],
             lost_collisions=not all(collisions),
@@ -127,8 +127,9 @@ class Robot:
             kind = GEO_CYLINDER if solid.tag == "cylinder" else GEO_CAPSULE
             radius, length = (solid.number(key, signed=False) for key in ("radius", "length"))
             pose, size = compose(pose, FROM_Y[2]), (radius, length / 2, 0.0)
-        material = node.optional("material")
-        color = material and (_color(material) or self._colors.get(_material_name(material)))
+        color = None
+        if material := node.optional("material"):
+            color = _color(material) or self._colors.get(_material_name(material))
         return Shape(pose, kind, tuple(self._scale * x for x in size), mesh, color)
 
     def _joint(self, name: str, node: Node) -> Joint:
