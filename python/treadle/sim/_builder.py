@@ -103,12 +103,11 @@ class ModelBuilder(JointBuilder, ShapeBuilder, ClothBuilder):
         """
         if not isinstance(builder, ModelBuilder):
             raise TypeError(f"builder must be a ModelBuilder, got {type(builder).__name__}")
-        self._check_lengths()
         builder._check_lengths()
         pose = as_pose(xform, "xform")
-        additions = {name: list(getattr(builder, name)) for name in FIELDS}
+        additions = {name: getattr(builder, name) for name in FIELDS}
         if xform is not None:
-            _move(additions, builder, pose)
+            additions |= _moved(builder, pose)
         first = self.body_count
         for name in ("joint_parent", "joint_child", "shape_body"):
             additions[name] = [body if body < 0 else first + body for body in additions[name]]
@@ -169,8 +168,10 @@ def read_only(held: array) -> array:
     return held._read_only_view()._typed(held._form)
 
 
-def _move(lists: dict[str, list[Any]], source: ModelBuilder, pose: Numbers) -> None:
-    """Moves everything that `lists`, which are copied from `source`, place in the world."""
+def _moved(source: ModelBuilder, pose: Numbers) -> dict[str, list[Any]]:
+    """Copies of the lists that place things in the world, with those things moved."""
+    names = ("joint_q", "joint_qd", "joint_X_p", "body_q", "body_qd", "shape_transform")
+    lists = {name: list(getattr(source, name)) for name in names}
 
     def turned(velocity: Any, name: str) -> Numbers:
         numbers = as_numbers(velocity, 6, name)
@@ -198,3 +199,4 @@ def _move(lists: dict[str, list[Any]], source: ModelBuilder, pose: Numbers) -> N
     for shape, body in enumerate(source.shape_body):
         if body < 0:
             place("shape_transform", shape)
+    return lists

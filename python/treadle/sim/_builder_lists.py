@@ -84,7 +84,7 @@ def read_list(name: str, entries: Any, dtype: Any, rule: Rule = FINITE) -> NDArr
     """The entries as one checked array of `dtype`'s scalars."""
     shape = getattr(dtype, "_shape_", ())
     try:
-        numbers = np.array(entries, np.float64).reshape(len(entries), *shape)
+        numbers = _stack(entries, shape)
     except (TypeError, ValueError):
         # The entries differ in form, as a pair of position and rotation does from 7 numbers.
         numbers = np.empty((len(entries), *shape))
@@ -99,6 +99,16 @@ def read_list(name: str, entries: Any, dtype: Any, rule: Rule = FINITE) -> NDArr
         index = broken[0, 0]
         raise ValueError(f"{name}[{index}] must be {rule.wording}, got {entries[index]}")
     return numbers.astype(np.int32) if dtype is int32 else numbers
+
+
+def _stack(entries: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    if not shape or type(entries) is not list:
+        return np.array(entries, np.float64).reshape(len(entries), *shape)
+    # Copies of a builder share their entries, and NumPy is slow to read tuples.
+    ids = np.fromiter(map(id, entries), np.uintp, len(entries))
+    _, firsts, places = np.unique(ids, return_index=True, return_inverse=True)
+    distinct = [entries[index] for index in firsts.tolist()]
+    return np.array(distinct, np.float64).reshape(len(distinct), *shape)[places]
 
 
 class BuilderLists:
@@ -183,7 +193,7 @@ class BuilderLists:
             "degree of freedom": self.joint_dof_count,
             "shape": self.shape_count,
         }
-        # Each add_builder checks two builders, so the usual case avoids a loop in Python.
+        # Each add_builder does this, so the usual case avoids a loop in Python.
         if tuple(map(len, _EACH_LIST(self))) == _EACH_OWNER(counts):
             return
         for name, (owner, _, _) in FIELDS.items():
@@ -193,11 +203,12 @@ class BuilderLists:
                 )
 
     def _extend(self, additions: dict[str, Any]) -> None:
+        lists = vars(self)
         for name, entries in additions.items():
-            known = getattr(self, name)
-            if type(known) is not list:  # A user assigned a tuple or an array.
-                setattr(self, name, known := list(known))
-            known.extend(entries)
+            try:
+                lists[name].extend(entries)
+            except AttributeError:  # A user assigned a tuple or an array.
+                lists[name] = [*lists[name], *entries]
 
     def _append(self, **entries: Any) -> None:
         self._extend({name: [entry] for name, entry in entries.items()})

@@ -26,7 +26,8 @@ def as_number(value: Any, name: str, least: float = -math.inf) -> float:
 def as_numbers(value: Any, count: int, name: str) -> Numbers:
     """The `count` finite floats in a value, an array or nested sequences."""
     try:
-        numbers = tuple(map(float, flatten([value])))
+        is_flat = type(value) is tuple and set(map(type, value)) == {float}
+        numbers = value if is_flat else tuple(map(float, flatten([value])))
     except (TypeError, ValueError):
         raise TypeError(f"{name} must be made of numbers, got {value!r}") from None
     if len(numbers) != count:
@@ -42,7 +43,7 @@ def as_unit(value: Any, count: int, name: str) -> Numbers:
     length = math.hypot(*numbers)
     if length == 0:
         raise ValueError(f"{name} must not be zero")
-    return tuple(number / length for number in numbers)
+    return numbers if length == 1 else tuple(number / length for number in numbers)
 
 
 def as_pose(value: Any, name: str) -> Numbers:
