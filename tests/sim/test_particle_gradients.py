@@ -8,6 +8,7 @@ import treadle as td
 from treadle import sim
 
 DT = 2e-3
+COPIES = 16
 PARAMETERS = (
     "particle_q", "particle_qd", "particle_mass", "spring_stiffness", "spring_control",
     "tri_materials", "edge_bending_properties", "soft_contact_material", "particle_material",
@@ -40,7 +41,11 @@ def everything(device):
     builder.add_particle((1.5, 0.2, 0.0), (1, -1, 0), 1.0, 0.15)
     builder.add_particle((1.9, 0.25, 0.1), (-1, -1, 0), 1.0, 0.15)
     builder.add_particle((3.0, 0.7, 0.1), (0, -1, 0), 1.0, 0.15)
-    model = differentiable(builder, device)
+    # Copies that differ a little average out the rounding in finite differences.
+    copies = sim.ModelBuilder()
+    for shift in np.random.default_rng(6).uniform(-0.01, 0.01, (COPIES, 3)):
+        copies.add_builder(builder, (shift, UPRIGHT))
+    model = differentiable(copies, device)
     for material in (model.soft_contact_material, model.particle_material):
         material.assign(np.float32([300.0, 3.0, 4.0, 0.4]))
     return model
@@ -65,7 +70,7 @@ def gradients(model, steps, in_place, weights):
 @pytest.mark.filterwarnings("error")
 def test_gradients_through_200_steps_match_finite_differences(device):
     model, random = everything(device), np.random.default_rng(4)
-    weights = random.normal(size=(model.particle_count, 3)).astype(np.float32)
+    weights = np.tile(random.normal(size=(13, 3)).astype(np.float32), (COPIES, 1))
     found = gradients(model, 200, False, weights)
     for name, again in gradients(model, 200, True, weights).items():
         np.testing.assert_allclose(again, found[name], rtol=1e-3, atol=1e-6, err_msg=name)
@@ -75,7 +80,7 @@ def test_gradients_through_200_steps_match_finite_differences(device):
         start = held.numpy().copy()
         # Each entry moves uphill, so that the change stands clear of float32's rounding.
         step = np.sign(gradient) * random.uniform(0.5, 1, start.shape)
-        step *= STEPS.get(name, 3e-3 * start)
+        step *= STEPS.get(name, 1e-2 * start)
         losses = []
         for sign in (1, -1):
             held.assign((start + sign * step).astype(np.float32))

@@ -73,6 +73,18 @@ def test_friction_holds_up_to_its_angle(device, slope):
     assert speed == pytest.approx(max(10 * (slope - 0.5), 0), abs=1e-3)
 
 
+def test_a_bounce_keeps_the_same_share_of_speed_whenever_it_begins(device):
+    builder = sim.ModelBuilder()
+    for phase in np.linspace(0, 1, 20):
+        builder.add_particle((0, 0.1 + phase * 5e-3, 0), (0, -5, 0), 1.0)
+    model = floating(builder, device)
+    model.ground, model.soft_contact_kd = True, 20.0
+    kept = read(run(model, 50, 1e-3).particle_qd)[:, 1] / 5
+    # A damped spring that cannot pull, whose damping ratio is 0.1.
+    assert kept.mean() == pytest.approx(np.exp(-0.2 * np.arccos(0.1) / np.sqrt(0.99)), rel=1e-2)
+    assert np.ptp(kept) < 3e-3
+
+
 def test_contact_is_stable_for_any_mass_and_stiffness(device):
     builder = sim.ModelBuilder()
     for index, mass in enumerate([1e-6, 1e-2, 10.0]):
@@ -174,7 +186,7 @@ def test_pairs_match_brute_force(device):
         distance = np.linalg.norm(q[i] - q[j])
         if (depth := radii[i] + radii[j] - distance) > 0 and masses[i] and min(i, j) < 90:
             normal, velocity = (q[i] - q[j]) / distance, qd[i] - qd[j]
-            push = np.clip(100 * depth - 5 * velocity @ normal, 0, 200 * depth)
+            push = max(100 * depth + 5 * min(-velocity @ normal, depth / 1e-2), 0)
             slip = velocity - velocity @ normal * normal
             expected[i] += push * normal - min(4, 0.3 * push / np.linalg.norm(slip)) * slip
     assert expected.any(axis=1).sum() > 80

@@ -31,9 +31,10 @@ def contact_force(
     """A penalty with Coulomb friction. Coefficients are capped to suit `rate` steps a second."""
     stopping = mass * rate
     spring = min(material[KE], stopping * rate) * depth
-    damper = min(material[KD], stopping) * td.dot(velocity, normal)
-    # A damper that fades in with the depth has no jump, which gradients could not see.
-    push = spring - td.clamp(damper, -spring, spring)
+    # Only the part of the last step's travel that was inside counts. Otherwise a bounce would
+    # depend on when in a step it began, by jumps that gradients cannot see.
+    approach = min(-td.dot(velocity, normal), depth * rate)
+    push = max(spring + min(material[KD], stopping) * approach, 0.0)
     slip = slip_velocity - td.dot(slip_velocity, normal) * normal
     speed = td.sqrt(max(td.length_sq(slip), TINY_SQUARE))
     return push * normal - min(min(material[KF], stopping), material[MU] * push / speed) * slip

@@ -15,10 +15,10 @@ from treadle import sim
 from treadle.examples._runner import make_renderer, run
 
 FPS = 15
-STEPS, DT = 800, 0.002
-STEPS_A_POINT = 8  # of a drawn path
-RADIUS = 0.12
-TARGET = (0.0, 1.6, 1.2)
+STEPS, DT = 1300, 0.001
+STEPS_A_POINT = 10  # of a drawn path
+RADIUS = 0.15
+TARGET = (-0.6, 1.7, 1.5)
 UPRIGHT = (0.0, 0.0, 0.0, 1.0)
 CAMERA = ((-4.5, 3.6, 7.5), (0.3, 1.1, 0.0), 38.0)
 
@@ -31,10 +31,10 @@ def squared_miss(q: td.array[td.vec3], target: td.vec3, loss: td.array[float]) -
 class Example:
     def __init__(self, stage_path: str | None = "example_bounce.usd") -> None:
         builder = sim.ModelBuilder()
-        builder.add_particle(pos=(-2.5, 1.5, -0.5), vel=(6.0, -3.0, 0.0), mass=1.0, radius=RADIUS)
+        builder.add_particle(pos=(-2.0, 1.5, -0.8), vel=(5.0, -4.0, 0.0), mass=1.0, radius=RADIUS)
         builder.add_shape_box(-1, pos=(2.5, 1.5, 0.0), hx=0.25, hy=1.5, hz=2.0)
         self.model = builder.finalize(requires_grad=True)
-        self.model.soft_contact_ke = 1.0e4
+        self.model.soft_contact_ke = 5000.0
         self.model.soft_contact_kd = 5.0
         self.model.soft_contact_mu = 0.05
 
@@ -42,7 +42,7 @@ class Example:
         self.velocity = self.states[0].particle_qd
         self.loss = td.zeros(1, requires_grad=True)
         self.integrator = sim.SemiImplicitIntegrator()
-        self.optimizer = td.optim.SGD([self.velocity], lr=0.1)
+        self.optimizer = td.optim.SGD([self.velocity], lr=0.08, momentum=0.7)
         self.rounds = 0
 
         self.renderer = make_renderer(stage_path, CAMERA, self.model, fps=FPS)

@@ -37,7 +37,7 @@ class Example:
         )
         self.model = builder.finalize()
         self.model.particle_collisions = True
-        self.model.particle_mu = 0.6
+        self.model.particle_mu = 0.3
         self.model.soft_contact_mu = 1.0
         self.state = self.model.state()
         self.integrator = sim.SemiImplicitIntegrator()
