@@ -61,6 +61,7 @@ SAME = {
     "comments": pendulum('<!-- <axis xyz="${x}"/> --><?editor fold?>', f"<!-- {C} -->"),
     "namespace": PLAIN.replace("<robot", '<robot xmlns="http://www.ros.org/wiki/xacro"'),
     "xacro declared": PLAIN.replace("<robot", '<robot xmlns:xacro="http://ros.org/wiki/xacro"'),
+    "version": '<?xml version="0.0" ?>' + PLAIN,
     "entity": '<!DOCTYPE robot [<!ENTITY r "0.1">]>' + PLAIN.replace("0.1", "&r;"),
     "transmission": pendulum("", '<transmission><joint name="j"><x/></joint></transmission>'),
     "gazebo": pendulum("", '<gazebo><plugin file="$(find p)/x">${y}</plugin><link/></gazebo>'),

@@ -12,8 +12,10 @@ MOST_BYTES = 16 * 2**20
 
 _LARGEST = 3.4e38  # of a float32
 _NUMBER = re.compile(r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf|infinity)", re.I | re.A)
-# XML forbids blank lines and comments before the declaration, but ROS allows them.
-_LATE_DECLARATION = re.compile(rb"\A(\xef\xbb\xbf)?((?>\s+|<!--.*?-->)++)(<\?xml\s[^>]*>)", re.S)
+# ROS allows what XML forbids: blank lines and comments before the declaration, and version "0.0".
+_LOOSE_DECLARATION = re.compile(
+    rb"""\A(\xef\xbb\xbf)?((?>\s+|<!--.*?-->)*+)<\?xml\s+version=["'][\d.]+["']([^>]*>)""", re.S
+)
 _XACRO_VALUE = re.compile(r"\$[{(]")
 _XACRO_ADVICE = "is unexpanded xacro; run `xacro` on the file first"
 
@@ -110,8 +112,9 @@ def read_document(path: Path, notes: list[str]) -> Node:
         raise ValueError(f"{path}: a URDF file may have at most {MOST_BYTES >> 20} MiB")
     # Recovery is only for prefixes that nobody declared, which are common in tags for simulators.
     parser = etree.XMLParser(recover=True, resolve_entities="internal", no_network=True)
+    content = _LOOSE_DECLARATION.sub(rb'\1<?xml version="1.0"\3\2', content)
     try:
-        root = etree.fromstring(_LATE_DECLARATION.sub(rb"\1\3\2", content), parser)
+        root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as error:
         raise ValueError(f"{path}: not valid XML: {error.msg}") from None
     for fault in parser.error_log.filter_from_errors():
