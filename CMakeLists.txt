@@ -33,6 +33,7 @@ file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR
 list(APPEND embedded_files base/portable.h array/view.h array/copy_job.h image/gpu/launch.h)
 list(APPEND embedded_files base/half.h jit/emulate/abi.h kernel/abi.h)
 list(APPEND embedded_files image/gpu/antialias.h)
+list(APPEND embedded_files geometry/items.h geometry/lbvh_job.h geometry/tree.h)
 include(cmake/embed.cmake)
 treadle_embed(${PROJECT_BINARY_DIR}/embedded.c tdi_embedded ${embedded_files})
 

@@ -58,6 +58,12 @@ FAMILIES = [
     ("Transforms", ["transforms"], ""),
     ("Spatial vectors", ["spatial"], "Three angular components come before three linear ones."),
     ("Searching", ["search"], ""),
+    (
+        "Meshes",
+        ["meshes", "mesh_points", "mesh_rays", "mesh_triangles"],
+        "See [geometry.md](geometry.md).",
+    ),
+    ("Trees of boxes", ["bvhs"], ""),
     ("Hash grids", ["hash_grids"], "See [geometry.md](geometry.md)."),
     ("Random numbers", ["random"], "A seed gives the same sequence as in Warp, on every device."),
     ("Sampling", ["sampling"], ""),

@@ -129,6 +129,7 @@ PyMODINIT_FUNC PyInit__core(void)
         return NULL;
     }
     if (PyModule_AddStringConstant(module, "version", td_version()) < 0 ||
+        PyModule_AddFunctions(module, tdpy_hierarchy_functions) < 0 ||
         PyModule_AddFunctions(module, tdpy_runtime_functions) < 0 ||
         PyModule_AddFunctions(module, tdpy_map_functions) < 0 || PyModule_AddFunctions(module, tdpy_grid_functions) < 0 ||
         PyModule_AddFunctions(module, tdpy_operator_functions) < 0 || !tdpy_add_launch(module) ||

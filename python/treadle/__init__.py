@@ -49,7 +49,9 @@ from treadle._event import (
     wait_event,
 )
 from treadle._fusion import explain, fuse
+from treadle._geometry.bvh import Bvh
 from treadle._geometry.hash_grid import HashGrid
+from treadle._geometry.mesh import Mesh
 from treadle._graph import Graph, ScopedCapture, capture_begin, capture_end, capture_launch
 from treadle._interop import (
     device_from_torch,
@@ -97,8 +99,16 @@ from treadle._launch import (
     set_module_options,
 )
 from treadle._library import *  # noqa: F403
+from treadle._library.bvhs import BvhQuery
+from treadle._library.bvhs import BvhQuery as bvh_query_t
 from treadle._library.hash_grids import HashGridQuery
 from treadle._library.hash_grids import HashGridQuery as hash_grid_query_t
+from treadle._library.mesh_points import MeshQueryPoint
+from treadle._library.mesh_points import MeshQueryPoint as mesh_query_point_t
+from treadle._library.mesh_rays import MeshQueryRay
+from treadle._library.mesh_rays import MeshQueryRay as mesh_query_ray_t
+from treadle._library.meshes import MeshQueryAABB
+from treadle._library.meshes import MeshQueryAABB as mesh_query_aabb_t
 from treadle._runtime import get_num_threads, init, set_num_threads
 from treadle._stream import (
     ScopedStream,
@@ -162,6 +172,8 @@ __all__ = [
     "uint64", "vec", "vector", "wait_event", "wait_stream", "zeros", "zeros_like",
 ]  # fmt: skip
 __all__ += ["HashGrid", "HashGridQuery", "hash_grid_query_t"]
+__all__ += ["Bvh", "BvhQuery", "Mesh", "MeshQueryAABB", "MeshQueryPoint", "MeshQueryRay"]
+__all__ += ["bvh_query_t", "mesh_query_aabb_t", "mesh_query_point_t", "mesh_query_ray_t"]
 __all__ += _library.__all__
 __all__ += _named.__all__
 

@@ -99,6 +99,12 @@ NO_GRADIENT = {
     "sample_unit_hemisphere_surface", "sample_unit_ring", "sample_unit_sphere",
     "sample_unit_sphere_surface", "sample_unit_square", "transform_identity",
     "hash_grid_point_id", "hash_grid_query", "hash_grid_query_next",
+    # tests/geometry checks the gradients of those that have one.
+    "bvh_query_aabb", "bvh_query_next", "bvh_query_ray", "intersect_tri_tri",
+    "mesh_eval_face_normal", "mesh_eval_position", "mesh_eval_velocity", "mesh_get",
+    "mesh_get_index", "mesh_get_point", "mesh_get_velocity", "mesh_query_aabb",
+    "mesh_query_aabb_next", "mesh_query_point", "mesh_query_point_no_sign",
+    "mesh_query_point_sign_normal", "mesh_query_point_sign_winding_number", "mesh_query_ray",
 }
 # fmt: on
 

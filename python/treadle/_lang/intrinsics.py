@@ -110,6 +110,7 @@ adjoint = _Adjoints()
 _NOT_IMPLEMENTED = {
     r"tile|tile_\w+|untile|launch_tiled": "tiles are not implemented",
     r"Volume|volume_\w+": "volumes are not implemented",
+    r"MarchingCubes": "marching cubes are not implemented",
     r"capture_if|capture_while": "conditions in graphs are not implemented",
     r"func_native": "native functions are not implemented; treadle.cuda runs CUDA C",
     r"grad": "derivatives inside a kernel are not implemented; use a Tape",

@@ -1,5 +1,6 @@
 """The builtins of the kernel language, most of which are written in it."""
 
+from treadle._library.bvhs import bvh_query_aabb, bvh_query_next, bvh_query_ray
 from treadle._library.expectations import expect_eq, expect_near, expect_neq
 from treadle._library.factorise import eig3, qr3, svd2, svd3
 from treadle._library.hash_grids import hash_grid_point_id, hash_grid_query, hash_grid_query_next
@@ -14,6 +15,25 @@ from treadle._library.matrices import (
     matrix_from_rows,
     trace,
     transpose,
+)
+from treadle._library.mesh_points import (
+    mesh_query_point,
+    mesh_query_point_no_sign,
+    mesh_query_point_sign_normal,
+    mesh_query_point_sign_winding_number,
+)
+from treadle._library.mesh_rays import mesh_query_ray
+from treadle._library.mesh_triangles import intersect_tri_tri
+from treadle._library.meshes import (
+    mesh_eval_face_normal,
+    mesh_eval_position,
+    mesh_eval_velocity,
+    mesh_get,
+    mesh_get_index,
+    mesh_get_point,
+    mesh_get_velocity,
+    mesh_query_aabb,
+    mesh_query_aabb_next,
 )
 from treadle._library.numbers import (
     clamp,
@@ -139,6 +159,9 @@ __all__ = [
     "asin",
     "atan",
     "atan2",
+    "bvh_query_aabb",
+    "bvh_query_next",
+    "bvh_query_ray",
     "cbrt",
     "ceil",
     "clamp",
@@ -170,6 +193,7 @@ __all__ = [
     "hash_grid_query",
     "hash_grid_query_next",
     "identity",
+    "intersect_tri_tri",
     "inverse",
     "isfinite",
     "isinf",
@@ -184,6 +208,20 @@ __all__ = [
     "matrix_from_cols",
     "matrix_from_rows",
     "max",
+    "mesh_eval_face_normal",
+    "mesh_eval_position",
+    "mesh_eval_velocity",
+    "mesh_get",
+    "mesh_get_index",
+    "mesh_get_point",
+    "mesh_get_velocity",
+    "mesh_query_aabb",
+    "mesh_query_aabb_next",
+    "mesh_query_point",
+    "mesh_query_point_no_sign",
+    "mesh_query_point_sign_normal",
+    "mesh_query_point_sign_winding_number",
+    "mesh_query_ray",
     "min",
     "mod",
     "mul",
