@@ -10,7 +10,7 @@ from typing import Any
 import treadle as td
 from treadle.sim._contact import JointResponse
 from treadle.sim._kinds import JOINT_PRISMATIC, JOINT_REVOLUTE
-from treadle.sim._kinematics import Coordinates, Frame
+from treadle.sim._kinematics import Coordinates, Frame, Mount, read_coordinates, read_mount
 from treadle.sim._parameters import Controls, Parameters
 from treadle.sim._spatial import Response, motion_at, plus_cross, symmetric
 from treadle.sim._tree import Link
@@ -19,44 +19,6 @@ from treadle.sim._tree import Link
 @td.func
 def has_one_freedom(link: Link) -> Any:
     return (link.kind == JOINT_REVOLUTE) | (link.kind == JOINT_PRISMATIC)
-
-
-@td.func
-def drift_of(
-    link: Link, frame: Frame, qd: float, parent_spin: td.vec3, parent_drift: td.spatial_vector
-) -> Any:
-    relative = frame.freedom * qd
-    drift = td.spatial_vector()
-    if link.parent_moves:
-        drift = motion_at(parent_drift, frame.offset)
-        # The centripetal and Coriolis accelerations.
-        sweep = plus_cross(2.0 * relative[3:], parent_spin, frame.offset)
-        drift[3:] = plus_cross(drift[3:], parent_spin, sweep)
-    if link.kind == JOINT_REVOLUTE:
-        drift[:3] = plus_cross(drift[:3], parent_spin, relative[:3])
-        drift[3:] = plus_cross(drift[3:], relative[:3], relative[3:])
-    return drift
-
-
-@td.func
-def newton_euler(
-    model: Parameters,
-    link: Link,
-    frame: Frame,
-    drift: td.spatial_vector,
-    applied: td.spatial_vector,
-    gravity: td.vec3,
-) -> Any:
-    """The response of one body by itself."""
-    axes, spin = td.quat_to_matrix(frame.rotation), frame.velocity[:3]
-    mass = model.body_mass[link.body]
-    moment = symmetric(axes * symmetric(model.body_inertia[link.body]) * td.transpose(axes))
-    body = Response()
-    body.inertia[:3, :3] = moment
-    body.inertia[3:, 3:] = td.diag(td.vec3(mass))
-    body.force[:3] = plus_cross(applied[:3] - moment * drift[:3], moment * spin, spin)
-    body.force[3:] = applied[3:] + mass * (gravity - drift[3:])
-    return body
 
 
 @td.func
@@ -71,6 +33,67 @@ def driven_joint(
     return JointResponse(
         model.joint_armature[dof] + dt * slope, controls.joint_act[dof] + drive - slope * qd
     )
+
+
+@td.struct
+class Given:
+    """What a step reads about one link."""
+
+    coordinates: Coordinates
+    mount: Mount
+    mass: float
+    inertia: td.mat33
+    applied: td.spatial_vector
+    limits: td.vec2
+    drive: JointResponse
+
+
+@td.func
+def read_given(
+    model: Parameters,
+    controls: Controls,
+    link: Link,
+    joint_q: td.array[float],
+    joint_qd: td.array[float],
+    body_f: td.array[td.spatial_vector],
+    dt: float,
+) -> Any:
+    given = Given()
+    given.coordinates = read_coordinates(link, joint_q, joint_qd)
+    given.mount = read_mount(model, link)
+    if link.moves:
+        given.mass = model.body_mass[link.body]
+        given.inertia = symmetric(model.body_inertia[link.body])
+        given.applied = body_f[link.body]
+    if has_one_freedom(link):
+        given.limits = td.vec2(model.joint_limit_lower[link.qd], model.joint_limit_upper[link.qd])
+        given.drive = driven_joint(model, controls, link, given.coordinates, dt)
+    return given
+
+
+@td.func
+def drift_of(frame: Frame, qd: float, parent_spin: td.vec3, parent_drift: td.spatial_vector) -> Any:
+    """The parent's drift, with the Coriolis and centripetal accelerations."""
+    relative = frame.freedom * qd
+    drift = motion_at(parent_drift, frame.offset)
+    sweep = plus_cross(2.0 * relative[3:], parent_spin, frame.offset)
+    return td.spatial_vector(
+        plus_cross(drift[:3], parent_spin, relative[:3]),
+        plus_cross(plus_cross(drift[3:], parent_spin, sweep), relative[:3], relative[3:]),
+    )
+
+
+@td.func
+def newton_euler(given: Given, frame: Frame, drift: td.spatial_vector, gravity: td.vec3) -> Any:
+    """The response of one body by itself."""
+    axes, spin = td.quat_to_matrix(frame.rotation), frame.velocity[:3]
+    moment = symmetric(axes * symmetric(given.inertia) * td.transpose(axes))
+    body = Response()
+    body.inertia[:3, :3] = moment
+    body.inertia[3:, 3:] = td.diag(td.vec3(given.mass))
+    body.force[:3] = plus_cross(given.applied[:3] - moment * drift[:3], moment * spin, spin)
+    body.force[3:] = given.applied[3:] + given.mass * (gravity - drift[3:])
+    return body
 
 
 @td.struct

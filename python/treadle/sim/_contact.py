@@ -66,12 +66,13 @@ def with_limits(
     model: Parameters,
     link: Link,
     coordinates: Coordinates,
+    limits: td.vec2,
     guess: float,
     dt: float,
 ) -> Any:
     """Adds a limit that pushes if the joint accelerates at `guess`."""
     q, qd = coordinates.q[0], coordinates.qd[0]
-    lower, upper = model.joint_limit_lower[link.qd], model.joint_limit_upper[link.qd]
+    lower, upper = limits[0], limits[1]
     final_qd = qd + dt * guess
     final_q = q + dt * final_qd
     if final_q < lower or final_q > upper:

@@ -7,7 +7,7 @@ to it, and its spin is integrated by Kahan's method, which keeps its energy from
 from typing import Any
 
 import treadle as td
-from treadle.sim._kinematics import Coordinates, Frame
+from treadle.sim._kinematics import Coordinates, Frame, Mount
 from treadle.sim._parameters import Controls, Parameters
 from treadle.sim._spatial import (
     Response,
@@ -79,8 +79,8 @@ def displacement(turn: td.quat, point: td.vec3) -> Any:
 
 @td.func
 def advance_free_joint(
-    model: Parameters,
     link: Link,
+    mount: Mount,
     frame: Frame,
     own: Response,
     coordinates: Coordinates,
@@ -95,10 +95,10 @@ def advance_free_joint(
     pivot = centre_of_mass(own.inertia) if link.is_rigid else td.vec3()
     pivot_velocity = velocity[3:] + td.cross(spin, pivot)
     velocity[3:] = pivot_velocity - td.cross(spin, pivot + displacement(turn, pivot))
-    arm = pivot + td.quat_rotate(frame.rotation, frame.com - model.joint_X_c[link.joint].p)
+    arm = pivot + td.quat_rotate(frame.rotation, frame.com - mount.in_child.p)
     travel = dt * pivot_velocity - displacement(turn, arm)
 
-    mount = model.joint_X_p[link.joint].q
-    position = coordinates.q.p + td.quat_rotate_inv(mount, travel)
-    rotation = td.quat(td.quat_rotate_inv(mount, turn[:3]), turn.w) * coordinates.q.q
+    axes = mount.in_parent.q
+    position = coordinates.q.p + td.quat_rotate_inv(axes, travel)
+    rotation = td.quat(td.quat_rotate_inv(axes, turn[:3]), turn.w) * coordinates.q.q
     return Coordinates(td.transform(position, td.normalize(rotation)), velocity)

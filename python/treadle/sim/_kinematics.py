@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import treadle as td
 from treadle.sim._kinds import JOINT_FIXED, JOINT_FREE, JOINT_PRISMATIC, JOINT_REVOLUTE
 from treadle.sim._parameters import Parameters, view_as
-from treadle.sim._spatial import motion_at
+from treadle.sim._spatial import motion_at, sin_and_cos
 from treadle.sim._state import State
 from treadle.sim._tree import BLOCK_SIZE, Link, Tables
 
@@ -50,11 +50,31 @@ def write_coordinates(
 
 
 @td.struct
+class Mount:
+    """How a body is joined to its parent."""
+
+    in_parent: td.transform
+    in_child: td.transform
+    axis: td.vec3
+    com: td.vec3  # of the body; but its origin if it is welded to the world
+
+
+@td.func
+def read_mount(model: Parameters, link: Link) -> Any:
+    return Mount(
+        model.joint_X_p[link.joint],
+        model.joint_X_c[link.joint],
+        model.joint_axis[link.joint] if link.kind != JOINT_FIXED else td.vec3(),
+        model.body_com[link.body] if link.moves else td.vec3(),
+    )
+
+
+@td.struct
 class Frame:
     """Where a body is and how it moves. Vectors are in world axes, except for `com`."""
 
     rotation: td.quat
-    centre: td.vec3  # of mass; but the origin of a body that is welded to the world
+    centre: td.vec3  # where Mount.com is
     com: td.vec3  # the same point, in the body's frame
     velocity: td.spatial_vector
     offset: td.vec3  # from the parent's centre to this one
@@ -80,40 +100,36 @@ def pose_of(frame: Frame) -> Any:
 
 
 @td.func
-def child_frame(model: Parameters, link: Link, parent: Frame, coordinates: Coordinates) -> Any:
+def child_frame(link: Link, mount: Mount, parent: Frame, coordinates: Coordinates) -> Any:
     """child = parent * X_p * motion(q) * inverse(X_c), and the rate of that."""
-    in_parent, in_child = model.joint_X_p[link.joint], model.joint_X_c[link.joint]
-    child = Frame()
-    if link.moves:
-        child.com = model.body_com[link.body]
-
-    mount = parent.rotation * in_parent.q
-    to_joint = to_world(parent, in_parent.p - parent.com)
-    turned, axis = mount, td.vec3()
+    # In the parent's axes.
+    axis = td.quat_rotate(mount.in_parent.q, mount.axis)
+    to_joint = mount.in_parent.p - parent.com
+    turn = mount.in_parent.q * td.quat_inverse(mount.in_child.q)
     if link.kind == JOINT_REVOLUTE:
-        axis = td.quat_rotate(mount, model.joint_axis[link.joint])
-        turned = mount * td.quat_from_axis_angle(model.joint_axis[link.joint], coordinates.q[0])
+        sine, cosine = sin_and_cos(0.5 * coordinates.q[0])
+        turn = cosine * turn + sine * (td.quat(axis, 0.0) * turn)
     elif link.kind == JOINT_PRISMATIC:
-        axis = td.quat_rotate(mount, model.joint_axis[link.joint])
         to_joint += axis * coordinates.q[0]
     elif link.kind == JOINT_FREE:
-        to_joint += td.quat_rotate(mount, coordinates.q.p)
-        turned = mount * td.normalize(coordinates.q.q)
-    child.rotation = turned * td.quat_inverse(in_child.q)
-    from_joint = to_world(child, child.com - in_child.p)
-    child.offset = to_joint + from_joint
-    child.centre = parent.centre + child.offset
+        to_joint += td.quat_rotate(mount.in_parent.q, coordinates.q.p)
+        turn = mount.in_parent.q * td.normalize(coordinates.q.q) * td.quat_inverse(mount.in_child.q)
 
-    if link.parent_moves:
-        child.velocity = motion_at(parent.velocity, child.offset)
+    # In the world's.
+    child = Frame()
+    child.rotation = parent.rotation * turn
+    child.com = mount.com
+    from_joint = to_world(child, child.com - mount.in_child.p)
+    child.offset = to_world(parent, to_joint) + from_joint
+    child.centre = parent.centre + child.offset
+    axis = to_world(parent, axis)
+
     if link.kind == JOINT_REVOLUTE:
         child.freedom = td.spatial_vector(axis, td.cross(axis, from_joint))
-        child.velocity += child.freedom * coordinates.qd[0]
     elif link.kind == JOINT_PRISMATIC:
         child.freedom = td.spatial_vector(td.vec3(), axis)
-        child.velocity[3:] += axis * coordinates.qd[0]
-    elif link.kind == JOINT_FREE:
-        child.velocity = coordinates.qd
+    relative = coordinates.qd if link.kind == JOINT_FREE else child.freedom * coordinates.qd[0]
+    child.velocity = motion_at(parent.velocity, child.offset) + relative
     return child
 
 
@@ -142,7 +158,7 @@ def place_bodies(
             parent.centre = body_q[body].p + to_world(parent, parent.com)
             parent.velocity = body_qd[body]
         coordinates = read_coordinates(link, joint_q, joint_qd)
-        frame = child_frame(model, link, parent, coordinates)
+        frame = child_frame(link, read_mount(model, link), parent, coordinates)
         write_coordinates(link, coordinates, state_q, state_qd)
         body_q[link.body] = pose_of(frame)
         body_qd[link.body] = frame.velocity

@@ -9,22 +9,21 @@ from typing import Any
 
 import treadle as td
 from treadle.sim._articulation import (
+    Given,
     Yield,
     drift_of,
-    driven_joint,
     has_one_freedom,
     newton_euler,
+    read_given,
     through_joint,
 )
 from treadle.sim._contact import JointResponse, Pressing, is_settled, with_ground, with_limits
 from treadle.sim._free_joint import advance_free_joint, free_acceleration
 from treadle.sim._kinds import JOINT_FREE
 from treadle.sim._kinematics import (
-    Coordinates,
     Frame,
     child_frame,
     pose_of,
-    read_coordinates,
     world_frame,
     write_coordinates,
 )
@@ -40,11 +39,10 @@ MAX_GUESSES = 12
 class Work:
     """What a step knows about one link."""
 
-    coordinates: Coordinates
+    given: Given
     frame: Frame
     drift: td.spatial_vector
     body: Response  # by itself
-    drive: JointResponse
     subtree: Response  # the body, its contacts, and all that hangs from it
     joint: JointResponse  # the drive and the limits
     gives: Yield
@@ -80,24 +78,24 @@ def step_kernel(pattern: Pattern | None, has_contact: bool) -> td.Kernel:
         else:
             work = workspace
 
-        # Outward: where each body is, and how it would respond by itself.
+        # Reading everything first lets a GPU wait for its memory only once.
         for i in range(start, stop):
             link = walk.link(tables, thread, i)
-            parent, parent_drift = world_frame(), td.spatial_vector()
+            work[i].given = read_given(model, controls, link, joint_q, joint_qd, body_f, dt)
+
+        # Outward: where each body is, and how it would respond by itself.
+        for i in range(start, stop):
+            link, given = walk.link(tables, thread, i), work[i].given
+            parent, drift = world_frame(), td.spatial_vector()
             if walk.parent(tables, i) >= 0:
                 parent = work[walk.parent(tables, i)].frame
-            if link.parent_moves:
-                parent_drift = work[walk.parent(tables, i)].drift
-            coordinates = read_coordinates(link, joint_q, joint_qd)
-            frame = child_frame(model, link, parent, coordinates)
-            work[i].coordinates, work[i].frame = coordinates, frame
+                drift = work[walk.parent(tables, i)].drift
+            frame = child_frame(link, given.mount, parent, given.coordinates)
+            drift = drift_of(frame, given.coordinates.qd[0], parent.velocity[:3], drift)
+            work[i].frame, work[i].drift = frame, drift
             work[i].qdd, work[i].change = 0.0, td.spatial_vector()
             if link.moves:
-                drift = drift_of(link, frame, coordinates.qd[0], parent.velocity[:3], parent_drift)
-                work[i].drift = drift
-                work[i].body = newton_euler(model, link, frame, drift, body_f[link.body], gravity)
-            if has_one_freedom(link):
-                work[i].drive = driven_joint(model, controls, link, coordinates, dt)
+                work[i].body = newton_euler(given, frame, drift, gravity)
 
         # A rigid free body is gathered into its base.
         for i in reversed(range(start, stop)):
@@ -114,9 +112,11 @@ def step_kernel(pattern: Pattern | None, has_contact: bool) -> td.Kernel:
             for i in range(start, stop):
                 link = walk.link(tables, thread, i)
                 if has_one_freedom(link):
+                    given = work[i].given
                     work[i].joint, pressing = with_limits(
-                        work[i].drive, pressing, model, link, work[i].coordinates, work[i].qdd, dt
-                    )
+                        given.drive, pressing, model, link,
+                        given.coordinates, given.limits, work[i].qdd, dt,
+                    )  # fmt: skip
                 if link.moves:
                     body = work[i].body
                     if has_contact and link.has_shapes:
@@ -161,21 +161,22 @@ def step_kernel(pattern: Pattern | None, has_contact: bool) -> td.Kernel:
         # Outward: velocities advance, then coordinates, and the bodies follow.
         for i in range(start, stop):
             link = walk.link(tables, thread, i)
-            coordinates = work[i].coordinates
+            coordinates, mount = work[i].given.coordinates, work[i].given.mount
             if has_one_freedom(link):
                 coordinates.qd[0] += dt * work[i].qdd
                 coordinates.q[0] += dt * coordinates.qd[0]
             elif link.kind == JOINT_FREE:
                 coordinates = advance_free_joint(
-                    model, link, work[i].frame, work[i].body, coordinates, work[i].change, dt
+                    link, mount, work[i].frame, work[i].body, coordinates, work[i].change, dt
                 )
             if link.moves:
                 parent = world_frame()
                 if walk.parent(tables, i) >= 0:
                     parent = work[walk.parent(tables, i)].frame
-                work[i].frame = child_frame(model, link, parent, coordinates)
+                work[i].frame = child_frame(link, mount, parent, coordinates)
             write_coordinates(link, coordinates, next_q, next_qd)
             body_q[link.body] = pose_of(work[i].frame)
             body_qd[link.body] = work[i].frame.velocity
 
-    return td.Kernel(step, options={"max_unroll": MAX_UNROLLED})
+    # With fast_math the zeros of the world's motion, of sliders and of inertias cost nothing.
+    return td.Kernel(step, options={"max_unroll": MAX_UNROLLED, "fast_math": True})
