@@ -34,7 +34,11 @@ static td_status new_table(td_device *device, td_array **out)
     const int64_t bytes = (int64_t)TDK_MAX_OBJECTS * (int64_t)sizeof(tdk_object);
     /* On the CPU, only the pages that are used come to exist. */
     const td_buffer zeros = {.struct_size = sizeof zeros,
-        .data = calloc(1, (size_t)bytes), .device = td_cpu(), .dtype = TD_U8, .ndim = 1, .shape = &bytes};
+                             .data = calloc(1, (size_t)bytes),
+                             .device = td_cpu(),
+                             .dtype = TD_U8,
+                             .ndim = 1,
+                             .shape = &bytes};
     if (zeros.data == NULL) {
         return tdi_no_memory();
     }
@@ -48,6 +52,7 @@ static td_status new_table(td_device *device, td_array **out)
     if (status != TD_OK || tdi_is_gpu(device)) {
         free(zeros.data);
     }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the CPU's table is the zeros, for good. */
     return tdi_array_deliver(status, table, out);
 }
 
@@ -92,7 +97,8 @@ td_status tdi_object_new(td_device *device, uint8_t kind, tdi_object **out)
     tdi_unlock(TDI_LOCK_OBJECTS);
     if (!has_room) {
         free(object);
-        return tdi_fail(TD_INVALID, "%s can have at most %d meshes, box trees and hash grids at once",
+        return tdi_fail(TD_INVALID,
+                        "%s can have at most %d meshes, box trees and hash grids at once",
                         device->alias, TDK_MAX_OBJECTS);
     }
     return TD_OK;
@@ -190,7 +196,8 @@ td_status tdi_object_describe(tdi_object *object, td_stream *stream, const void 
 {
     tdk_object entry = {.id = object->id};
     if (size > sizeof entry.descriptor || stream->device != object->registry->table->device) {
-        return tdi_fail(TD_INVALID, "a descriptor is too large, or its stream is of another device");
+        return tdi_fail(TD_INVALID,
+                        "a descriptor is too large, or its stream is of another device");
     }
     memcpy(entry.descriptor, descriptor, size);
     const bool is_captured = tdi_is_capturing(stream);
@@ -198,7 +205,10 @@ td_status tdi_object_describe(tdi_object *object, td_stream *stream, const void 
     tdi_lock(TDI_LOCK_OBJECTS);
     td_status status = retain_arrays(is_captured ? &object->captured_arrays : &others,
                                      (void *const *)arrays, (size_t)array_count);
-    if (status == TD_OK && !is_captured && (status = write_entry(object, stream, &entry)) == TD_OK) {
+    if (status == TD_OK && !is_captured) {
+        status = write_entry(object, stream, &entry);
+    }
+    if (status == TD_OK && !is_captured) {
         const tdi_pointer_set replaced = object->arrays;
         object->arrays = others;
         others = replaced;
