@@ -215,9 +215,10 @@ static PyObject *build_program(PyObject *self, PyObject *args)
 {
     const char *name = NULL;
     int fuses = 0;
+    int drops_zeros = 0;
     tdi_program *program = NULL;
-    if (!PyArg_ParseTuple(args, "sp", &name, &fuses) ||
-        !tdpy_check(tdi_build_program(builder_of(self), name, fuses, &program))) {
+    if (!PyArg_ParseTuple(args, "spp", &name, &fuses, &drops_zeros) ||
+        !tdpy_check(tdi_build_program(builder_of(self), name, (tdi_math){fuses, drops_zeros}, &program))) {
         return NULL;
     }
     return tdpy_wrap_program(program);

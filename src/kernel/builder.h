@@ -25,8 +25,9 @@ void tdi_builder_free(tdi_builder *builder);
 /* Ends the function, which gives what `results` then hold. The builder can only be freed. */
 td_status tdi_build_function(tdi_builder *builder, tdi_terms results, tdi_function **out);
 
-/* The same for a kernel. With `fuses`, a * b + c rounds once. */
-td_status tdi_build_program(tdi_builder *builder, const char *name, bool fuses, tdi_program **out);
+/* The same for a kernel. */
+td_status tdi_build_program(tdi_builder *builder, const char *name, tdi_math math,
+                            tdi_program **out);
 
 /* Of a literal, int32 or float32. */
 const tdi_type *tdi_term_type(const tdi_term *term);
@@ -83,8 +84,8 @@ td_status tdi_build_assert(tdi_builder *builder, tdi_term *condition, const char
 
 /* For the library's own code */
 
-/* Calls FILE:NAME, a C function of an embedded file. It gets each scalar of the arguments, but of an
- * array only the address. It passes no gradient, and the backward form takes its result from the
+/* Calls FILE:NAME, a C function of an embedded file. It gets each scalar of the arguments, but of
+ * an array only the address. It passes no gradient, and the backward form takes its result from the
  * log. */
 td_status tdi_build_native(tdi_builder *builder, const char *callee, const tdi_type *result,
                            tdi_terms arguments, tdi_term **out);

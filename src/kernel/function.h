@@ -17,7 +17,14 @@ typedef struct tdi_function {
 
 void tdi_function_free(tdi_function *function);
 
+/* The liberties that a kernel allows with floats. */
+typedef struct tdi_math {
+    bool fuses;       /* a * b + c rounds once */
+    bool drops_zeros; /* a product with a constant zero is zero */
+} tdi_math;
+
 /* Takes the function, even on failure. */
-td_status tdi_program_new(const char *name, tdi_function *function, bool fuses, tdi_program **out);
+td_status tdi_program_new(const char *name, tdi_function *function, tdi_math math,
+                          tdi_program **out);
 
 #endif

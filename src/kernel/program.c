@@ -87,7 +87,7 @@ static td_status find_effects(counted_program *made)
     return status;
 }
 
-static td_status prepare(counted_program *made, bool fuses)
+static td_status prepare(counted_program *made, tdi_math math)
 {
     tdi_function *function = made->program.function;
     if (made->program.name == NULL) {
@@ -95,12 +95,14 @@ static td_status prepare(counted_program *made, bool fuses)
     }
     TDI_TRY(add_slots(made, function->parameters, "", 0));
     TDI_TRY(tdi_rewrite(&function->code, place_argument, (void *)function->parameters));
-    TDI_TRY(fuses ? tdi_fuse_products(&function->code) : TD_OK);
+    TDI_TRY(math.drops_zeros ? tdi_drop_zero_products(&function->code) : TD_OK);
+    TDI_TRY(math.fuses ? tdi_fuse_products(&function->code) : TD_OK);
     TDI_TRY(tdi_simplify(&function->code, true));
     return find_effects(made);
 }
 
-td_status tdi_program_new(const char *name, tdi_function *function, bool fuses, tdi_program **out)
+td_status tdi_program_new(const char *name, tdi_function *function, tdi_math math,
+                          tdi_program **out)
 {
     /* An array has five leaves or more. */
     const size_t most_slots = (size_t)function->parameters->leaf_count / 5;
@@ -114,7 +116,7 @@ td_status tdi_program_new(const char *name, tdi_function *function, bool fuses, 
                                   .parameters = function->parameters,
                                   .arrays = made->slots,
                                   .function = function};
-    const td_status status = prepare(made, fuses);
+    const td_status status = prepare(made, math);
     if (status != TD_OK) {
         tdi_program_release(&made->program);
         return status;

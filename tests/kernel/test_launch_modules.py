@@ -172,6 +172,16 @@ def test_verbose_reports_each_kernel(settings, lines, capsys, monkeypatch):
     assert capsys.readouterr().out.count("Kernel talkative.fill load on device 'cpu'") == lines
 
 
+@pytest.mark.parametrize(("fast_math", "expected"), [(False, np.nan), (True, 1.0)])
+def test_fast_math_drops_products_with_zero(fast_math, expected):
+    def add_nothing(x: td.array[float]):
+        x[0] = x[0] * 0.0 + 1.0
+
+    x = np.float32([np.inf])
+    td.launch(td.Kernel(add_nothing, options={"fast_math": fast_math}), 1, [x])
+    np.testing.assert_equal(x[0], expected)
+
+
 def test_options_belong_to_the_calling_module_and_follow_config(monkeypatch):
     monkeypatch.setattr(td.config, "max_unroll", 5)
     td.set_module_options({"fast_math": True})

@@ -44,7 +44,9 @@ class Elementwise(Kernel):
         self._types = {**values, **arrays, "the result": ArrayType(self.result, rank)}
         target = body.index(parameter("the result", self._types["the result"]), indices, node)
         body.builder.assign(target, body.operand(result))
-        self.program = body.builder.program(function.name, bool(options["fuse_fp"]))
+        self.program = body.builder.program(
+            function.name, bool(options["fuse_fp"]), bool(options["fast_math"])
+        )
 
     def _translate(self, options: Mapping[str, Any]) -> _core.Program:
         return self.program

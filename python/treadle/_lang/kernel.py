@@ -90,6 +90,7 @@ class Kernel:
             list(self._types.values()),
             max_unroll=options["max_unroll"],
             fuse_fp=bool(options["fuse_fp"]),
+            fast_math=bool(options["fast_math"]),
             debug=(options["mode"] or config.mode) == "debug",
         )
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from treadle._lang.kernel import Kernel
 
 _FROM_CONFIG = ("enable_backward", "max_unroll", "mode")
-# All but the first have no effect.
+# All but the first two have no effect.
 _DEFAULTS = {
     "fuse_fp": True, "fast_math": False, "block_dim": 256, "lineinfo": False, "cuda_output": None,
     "optimization_level": None,

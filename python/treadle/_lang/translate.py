@@ -224,6 +224,7 @@ def build_program(
     *,
     max_unroll: int,
     fuse_fp: bool,
+    fast_math: bool,
     debug: bool,
 ) -> _core.Program:
     unit = Unit(max_unroll, debug)
@@ -232,7 +233,7 @@ def build_program(
         body.is_kernel = True
         try:
             body.run([Typed(unit.handles.of(type_)) for type_ in parameter_types])
-            return body.builder.program(definition.name, fuse_fp)
+            return body.builder.program(definition.name, fuse_fp, fast_math)
         except Exception as error:
             raise body.locate(error, definition.tree) from None
 

@@ -112,11 +112,12 @@ td_status tdi_build_function(tdi_builder *builder, tdi_terms results, tdi_functi
     return TD_OK;
 }
 
-td_status tdi_build_program(tdi_builder *builder, const char *name, bool fuses, tdi_program **out)
+td_status tdi_build_program(tdi_builder *builder, const char *name, tdi_math math,
+                            tdi_program **out)
 {
     tdi_function *function = NULL;
     TDI_TRY(tdi_build_function(builder, (tdi_terms){0}, &function));
-    return tdi_program_new(name, function, fuses, out);
+    return tdi_program_new(name, function, math, out);
 }
 
 typedef struct call {

@@ -17,6 +17,9 @@ td_status tdi_simplify(tdi_code *code, bool keeps_checks);
 /* How often each value is an operand; the caller frees it. */
 int32_t *tdi_count_uses(tdi_code *code);
 
+/* Takes a product with a constant zero for zero, which it is not for an infinity or a NaN. */
+td_status tdi_drop_zero_products(tdi_code *code);
+
 /* Turns a * b + c into one rounding. The C compilers may not, or the backward form could round
  * differently and take another branch than the forward one did. */
 td_status tdi_fuse_products(tdi_code *code);

@@ -129,6 +129,27 @@ int32_t *tdi_count_uses(tdi_code *code)
     return uses;
 }
 
+static tdi_id drop_zero_product(tdi_copier *copier, tdi_id id)
+{
+    const tdi_instruction it = copier->from->items[id];
+    for (int k = 0; it.op == TDI_OP_MUL && k < 2; k++) {
+        const tdi_id factor = tdi_mapped(copier, it.operands[k]);
+        if (tdi_equals(copier->to, factor, 0)) {
+            return factor;
+        }
+    }
+    if (it.op == TDI_OP_SUB && tdi_equals(copier->to, tdi_mapped(copier, it.operands[0]), 0)) {
+        return tdi_unary(copier->to, TDI_OP_NEG, tdi_mapped(copier, it.operands[1]));
+    }
+    return tdi_copy(copier, id);
+}
+
+td_status tdi_drop_zero_products(tdi_code *code)
+{
+    TDI_TRY(tdi_rewrite(code, drop_zero_product, NULL));
+    return tdi_simplify(code, true);
+}
+
 static tdi_id fuse_product(tdi_copier *copier, tdi_id id)
 {
     const int32_t *uses = copier->context;
