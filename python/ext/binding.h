@@ -29,7 +29,7 @@
     X(describe_array) /* (array, dtype, shape): a phrase for an error */                           \
     X(record_launch)  /* (kernel, dim, ...): a Launch */                                           \
     X(gradient_of)    /* (name, argument): an Array or None */                                     \
-    X(note_object) /* (id): a launch on a tape may use it */ \
+    X(note_object)    /* (id): a launch on a tape may use it */                                    \
     X(with_gradient)  /* (values, grad): a DifferentiableTensor */                                 \
     X(Tensor)                                                                                      \
     X(dtype_codes)     /* maps a NumPy dtype to its td_dtype */                                    \

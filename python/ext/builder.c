@@ -141,7 +141,8 @@ METHOD(construct, TERM(tdi_build_construct, a.type, a.many), "O&O", TYPE, &a.lis
 METHOD(adjoint, TERM(tdi_build_adjoint, a.terms[0]), "O", &a.objects[0])
 METHOD(native, TERM(tdi_build_native, a.name, a.type, a.many), "sO&O", &a.name, TYPE, &a.list)
 METHOD(scratch, TERM(tdi_build_scratch, a.number), "i", &a.number)
-METHOD(described, TERM(tdi_build_object, a.terms[0], a.number, a.type), "OiO&", &a.objects[0], &a.number, TYPE)
+METHOD(described, TERM(tdi_build_object, a.terms[0], a.number, a.type), "OiO&", &a.objects[0],
+       &a.number, TYPE)
 METHOD(begin_range, TERM(tdi_build_range, a.many, a.number, a.site), "Opz", &a.list, &a.number,
        &a.site)
 METHOD(assign, tdpy_none(tdi_build_assign(a.builder, a.terms[0], a.terms[1])), "OO", &a.objects[0],
@@ -218,7 +219,8 @@ static PyObject *build_program(PyObject *self, PyObject *args)
     int drops_zeros = 0;
     tdi_program *program = NULL;
     if (!PyArg_ParseTuple(args, "spp", &name, &fuses, &drops_zeros) ||
-        !tdpy_check(tdi_build_program(builder_of(self), name, (tdi_math){fuses, drops_zeros}, &program))) {
+        !tdpy_check(
+            tdi_build_program(builder_of(self), name, (tdi_math){fuses, drops_zeros}, &program))) {
         return NULL;
     }
     return tdpy_wrap_program(program);
@@ -262,7 +264,8 @@ static PyMethodDef methods[] = {
     ROW(member),     ROW(index),     ROW(extent),   ROW(apply),       ROW(atomic),
     ROW(assign),     ROW(construct), ROW(adjoint),  ROW(begin_range), ROW(begin_loop),
     ROW(begin_else), ROW(print),     ROW(begin_if), ROW(check),       ROW(end),
-    ROW(jump),       ROW(call),      ROW(function), ROW(program), ROW(native), ROW(scratch), ROW(described),     {0},
+    ROW(jump),       ROW(call),      ROW(function), ROW(program),     ROW(native),
+    ROW(scratch),    ROW(described), {0},
 };
 
 static PyGetSetDef term_properties[] = {

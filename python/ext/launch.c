@@ -261,8 +261,8 @@ static bool run(const request *r, const tdpy_packed *packed, const tdi_kernel_ca
                                                    : TDI_FORWARD;
     bool verifies = false;
     if (tape != NULL && packed->program->ids != TDI_NO_IDS && !tdpy_note_objects(call)) {
- return false;
-}
+        return false;
+    }
     if (!tdpy_load_once(r->launcher, call, direction) ||
         (tdi_is_gpu(call->stream->device) && !read_setting(VERIFY_CUDA, &verifies))) {
         return false;

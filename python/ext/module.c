@@ -131,11 +131,13 @@ PyMODINIT_FUNC PyInit__core(void)
     if (PyModule_AddStringConstant(module, "version", td_version()) < 0 ||
         PyModule_AddFunctions(module, tdpy_hierarchy_functions) < 0 ||
         PyModule_AddFunctions(module, tdpy_runtime_functions) < 0 ||
-        PyModule_AddFunctions(module, tdpy_map_functions) < 0 || PyModule_AddFunctions(module, tdpy_grid_functions) < 0 ||
+        PyModule_AddFunctions(module, tdpy_map_functions) < 0 ||
+        PyModule_AddFunctions(module, tdpy_grid_functions) < 0 ||
         PyModule_AddFunctions(module, tdpy_operator_functions) < 0 || !tdpy_add_launch(module) ||
         !tdpy_add_stream_type(module) || !tdpy_add_event_type(module) ||
         !tdpy_add_array_type(module) || !tdpy_add_tape_type(module) ||
-        !tdpy_add_graph_type(module) || !tdpy_add_handle_type(module) || !tdpy_add_builder(module) || !tdpy_add_cuda(module)) {
+        !tdpy_add_graph_type(module) || !tdpy_add_handle_type(module) ||
+        !tdpy_add_builder(module) || !tdpy_add_cuda(module)) {
         Py_CLEAR(module);
     }
     return module;

@@ -32,7 +32,7 @@ struct td_device {
     void *_Atomic pool;
     td_status (*_Atomic take_fault)(td_device *); /* NULL until a kernel that can fail has run */
     void *fault;                                  /* where it looks */
-    struct tdi_registry *_Atomic objects; /* NULL until the first */
+    struct tdi_registry *_Atomic objects;         /* NULL until the first */
 };
 
 static inline bool tdi_is_gpu(const td_device *device)

@@ -80,7 +80,8 @@ static td_status build_on_cpu(void *context)
     const int32_t rows = job->dims[1] * job->dims[2];
     const int64_t tasks = tdi_ceil_div(job->count, TASK_POINTS);
     const int64_t bytes = 2 * (job->count + 1LL) * (int64_t)sizeof(placed_point);
-    counting c = {.job = job, .rows_per_task = (int32_t)tdi_ceil_div(rows, tasks > 1 ? 4 * tasks : 1)};
+    counting c = {.job = job,
+                  .rows_per_task = (int32_t)tdi_ceil_div(rows, tasks > 1 ? 4 * tasks : 1)};
     td_stream *stream = td_default_stream(td_cpu());
     TDI_TRY(tdi_alloc(stream, bytes, (void **)&c.cells));
     c.by_row = c.cells + job->count;
@@ -103,15 +104,16 @@ static td_status launch_kernels(td_stream *stream, tdi_grid_job *job)
     const int bits = 64 - __builtin_clzll((uint64_t)(rows * job->dims[0] - 1) | 1);
     TDI_TRY(tdi_builtin_launch(stream, &cells, job->count / BLOCK_THREADS + 1, BLOCK_THREADS, job));
     TDI_TRY(tdi_sort_pairs(stream, job->keys, job->order, job->count, bits));
-    return tdi_builtin_launch(stream, &starts, tdi_ceil_div(32 * rows, BLOCK_THREADS), BLOCK_THREADS,
-                              job);
+    return tdi_builtin_launch(stream, &starts, tdi_ceil_div(32 * rows, BLOCK_THREADS),
+                              BLOCK_THREADS, job);
 }
 
 static td_status queue(td_stream *stream, tdi_grid_job *job)
 {
     if (!tdi_runs_cuda(stream->device)) {
-        return tdi_is_capturing(stream) ? tdi_capture_call_with(stream, build_on_cpu, job, sizeof *job)
-                                        : build_on_cpu(job);
+        return tdi_is_capturing(stream)
+                   ? tdi_capture_call_with(stream, build_on_cpu, job, sizeof *job)
+                   : build_on_cpu(job);
     }
     const int64_t bytes = (job->count + 1LL) * (int64_t)sizeof *job->keys;
     TDI_TRY(tdi_alloc(stream, bytes, (void **)&job->keys));
@@ -120,12 +122,15 @@ static td_status queue(td_stream *stream, tdi_grid_job *job)
     return status;
 }
 
-td_status tdi_grid_build(td_stream *stream, const tdi_grid *grid, const td_array *points, float scale)
+td_status tdi_grid_build(td_stream *stream, const tdi_grid *grid, const td_array *points,
+                         float scale)
 {
     TDI_TRY(tdi_array_require_strided("HashGrid.build", points));
     const bool is_packed = points->shape[0] == 0 || points->strides[1] == sizeof(float);
-    if (!is_packed || ((uintptr_t)points->data | (uintptr_t)points->strides[0]) % sizeof(float) != 0) {
-        return tdi_fail(TD_INVALID, "HashGrid.build: each point must be packed and aligned; pass a copy");
+    if (!is_packed ||
+        ((uintptr_t)points->data | (uintptr_t)points->strides[0]) % sizeof(float) != 0) {
+        return tdi_fail(TD_INVALID,
+                        "HashGrid.build: each point must be packed and aligned; pass a copy");
     }
     const int64_t *dims = grid->cell_starts->shape;
     tdi_grid_job job = {.points = points->data,

@@ -2,7 +2,8 @@
  *
  * Points are listed by cell, with x varying fastest, so the cells of a row that a query meets are
  * one stretch of the list. `row_starts` has where each row begins, and the count. `cell_starts` has
- * the same for each cell, but only in rows that hold a point, so that a sparse grid builds quickly. */
+ * the same for each cell, but only in rows that hold a point, so that a sparse grid builds quickly.
+ */
 #ifndef TDI_GEOMETRY_GRID_CELLS_CUH
 #define TDI_GEOMETRY_GRID_CELLS_CUH
 

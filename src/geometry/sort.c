@@ -28,13 +28,15 @@ static td_status run_passes(td_stream *stream, tdi_sort_pass pass, int bits)
     return tdi_copy_bytes(stream, given.values, pass.from.values, bytes);
 }
 
-td_status tdi_sort_pairs(td_stream *stream, uint32_t *keys, int32_t *values, int32_t count, int bits)
+td_status tdi_sort_pairs(td_stream *stream, uint32_t *keys, int32_t *values, int32_t count,
+                         int bits)
 {
     if (count < 2) {
         return TD_OK;
     }
     const int64_t tiles = tdi_ceil_div(count, TDI_SORT_TILE);
-    const int64_t bytes = (2 * (int64_t)count + TDI_DIGITS * (tiles + 1)) * (int64_t)sizeof(int32_t);
+    const int64_t bytes =
+        (2 * (int64_t)count + TDI_DIGITS * (tiles + 1)) * (int64_t)sizeof(int32_t);
     int32_t *spare = NULL;
     TDI_TRY(tdi_alloc(stream, bytes, (void **)&spare));
     tdi_sort_pass pass = {.to = {(uint32_t *)spare, spare + count},

@@ -39,8 +39,8 @@ static td_status build(entry *fresh, const void *variant)
 {
     tdi_text text = {0};
     if (fresh->builtin->specialise != NULL) {
- fresh->builtin->specialise(&text, variant);
-}
+        fresh->builtin->specialise(&text, variant);
+    }
     tdi_text_append(&text, "#include \"%s\"\n", fresh->builtin->file);
     char *main_text = NULL;
     TDI_TRY(tdi_text_finish(&text, &main_text));

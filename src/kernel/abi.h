@@ -64,10 +64,10 @@ typedef struct tdk_launch {
     tdk_fault *fault;
     const void *origin;
     const tdk_object *objects; /* if the kernel uses ids */
-    unsigned *log;          /* logged_words * threads words */
-    unsigned *chunks;       /* if the kernel logs in loops */
-    long long spare_chunks; /* how many follow the threads' first ones */
-    int is_parallel;        /* C only: whether other threads run the launch too */
+    unsigned *log;             /* logged_words * threads words */
+    unsigned *chunks;          /* if the kernel logs in loops */
+    long long spare_chunks;    /* how many follow the threads' first ones */
+    int is_parallel;           /* C only: whether other threads run the launch too */
 } tdk_launch;
 
 /* CUDA source defines `extern "C" __global__ tdk_kernel`, for a one-dimensional grid with enough

@@ -16,7 +16,8 @@ void tdi_object_release(tdi_object *object);
 uint64_t tdi_object_id(const tdi_object *object);
 
 /* Replaces its descriptor, in the order of a stream of its device, and keeps the arrays that this
- * points to. What a graph describes it with is kept until its end, as any replay brings that back. */
+ * points to. What a graph describes it with is kept until its end, as any replay brings that back.
+ */
 td_status tdi_object_describe(tdi_object *object, td_stream *stream, const void *descriptor,
                               size_t size, td_array *const *arrays, int array_count);
 

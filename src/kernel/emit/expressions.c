@@ -196,12 +196,13 @@ void tdi_write_expression(tdi_writer *writer, tdi_instruction it)
         pattern = integer_pattern(writer->code, it);
     }
     if ((it.flags & TDI_BLENDED) != 0) {
-        pattern = it.op == TDI_OP_SELECT ? "tdk_blend$f($0, $1, $2)"
+        pattern = it.op == TDI_OP_SELECT  ? "tdk_blend$f($0, $1, $2)"
                   : it.op == TDI_OP_SCALE ? "tdk_scale$f($0, $1)"
-                  : it.op == TDI_OP_MIN  ? "tdk_min$f($0, $1)"
-                                         : "tdk_max$f($0, $1)";
+                  : it.op == TDI_OP_MIN   ? "tdk_min$f($0, $1)"
+                                          : "tdk_max$f($0, $1)";
     }
-    const bool computes = tdi_has(it, TDI_PURE) && !tdi_has(it, TDI_EVERYWHERE) && it.op != TDI_OP_SELECT;
+    const bool computes =
+        tdi_has(it, TDI_PURE) && !tdi_has(it, TDI_EVERYWHERE) && it.op != TDI_OP_SELECT;
     const bool narrows = computes && it.type == TD_F16;
     tdi_text_append(&writer->text, "%s", narrows ? "tdi_float_to_half(" : "");
     expand(writer, pattern != NULL ? pattern : tdi_opcodes[it.op].pattern, it, computes);

@@ -12,8 +12,8 @@ enum {
     BRIEF_COST = 160,
 };
 
-/* Writes an embedded file, unless it is there already, with the files that it includes. A quote or a
- * colon ends the name. */
+/* Writes an embedded file, unless it is there already, with the files that it includes. A quote or
+ * a colon ends the name. */
 static void paste(tdi_writer *writer, const char *name)
 {
     static const char include[] = "\n#include \"";
@@ -26,7 +26,8 @@ static void paste(tdi_writer *writer, const char *name)
         }
         writer->is_pasted[i] = true;
         const char *rest = file->text;
-        for (const char *line; (line = strstr(rest, include)) != NULL; rest = strchr(line + 1, '\n')) {
+        for (const char *line; (line = strstr(rest, include)) != NULL;
+             rest = strchr(line + 1, '\n')) {
             tdi_text_append(&writer->text, "%.*s\n", (int)(line - rest), rest);
             paste(writer, line + strlen(include));
         }
@@ -129,9 +130,10 @@ td_status tdi_emit_source(const tdi_program *program, const tdi_kernel_variant *
     td_status status = variant->is_cuda ? tdi_gather_checks(code)
                                         : tdi_make_run(code, variant->rank, keeps_checks, &run);
     if (status == TD_OK && !variant->is_cuda) {
-status = tdi_mark_blends(code);
-}
-if (status == TD_OK) { status = write_all(&writer, program, variant, code, &run);
+        status = tdi_mark_blends(code);
+    }
+    if (status == TD_OK) {
+        status = write_all(&writer, program, variant, code, &run);
     }
     if (status == TD_OK) {
         status = tdi_text_finish(&writer.text, &made.source);

@@ -44,9 +44,10 @@ td_status tdi_build_object(tdi_builder *builder, tdi_term *id, int kind, const t
     const tdi_id *leaves = NULL;
     TDI_TRY(tdi_numeric_type(TDI_KIND_SCALAR, TD_U64, 1, 1, &id_type));
     TDI_TRY(tdi_leaves_as(builder, id, id_type, "an id", &leaves));
-    const tdi_id address = tdi_emit(
-        code, (tdi_instruction){
-                  .op = TDI_OP_OBJECT, .type = TDI_POINTER, .operands = {*leaves}, .integer = kind});
+    const tdi_id address = tdi_emit(code, (tdi_instruction){.op = TDI_OP_OBJECT,
+                                                            .type = TDI_POINTER,
+                                                            .operands = {*leaves},
+                                                            .integer = kind});
     const tdi_id exists = tdi_unary(code, TDI_OP_NOT, tdi_with(code, TDI_OP_EQ, address, 0));
     tdi_emit(code, (tdi_instruction){.op = TDI_OP_ASSERT,
                                      .type = TDI_NOTHING,
@@ -69,9 +70,10 @@ td_status tdi_build_native(tdi_builder *builder, const char *callee, const tdi_t
         const tdi_id *leaves = NULL;
         TDI_TRY(tdi_leaves_of(builder, arguments.items[i], &leaves));
         for (int k = 0; k < (type->kind == TDI_KIND_ARRAY ? 1 : type->leaf_count); k++) {
-            call.operands[0] = tdi_emit(code, (tdi_instruction){.op = TDI_OP_LIST,
-                                                                .type = TDI_NOTHING,
-                                                                .operands = {call.operands[0], leaves[k]}});
+            call.operands[0] =
+                tdi_emit(code, (tdi_instruction){.op = TDI_OP_LIST,
+                                                 .type = TDI_NOTHING,
+                                                 .operands = {call.operands[0], leaves[k]}});
         }
     }
     return call.callee != NULL ? tdi_scalar_value(builder, tdi_emit(code, call), out)

@@ -110,8 +110,9 @@ static td_status find_logged(job *j, bool *logs)
             continue;
         }
         if (tdi_is_backward_only(&j->forward, (tdi_id)it.integer)) {
-            return refuse(j, j->forward.items[it.integer].text,
-                          "a func_replay may run many times, so it cannot use an atomic or a query");
+            return refuse(
+                j, j->forward.items[it.integer].text,
+                "a func_replay may run many times, so it cannot use an atomic or a query");
         }
         *logs = j->logged[it.integer] = true;
     }
