@@ -1,0 +1,1 @@
+"""Meshes, trees of boxes and hash grids, beside Warp's."""
