@@ -86,8 +86,12 @@ def advance(
             body, pose = shape_body[shape], shape_transform[shape]
             if body >= 0:
                 pose = body_q[body] * pose
-            local = td.quat_rotate_inv(pose.q, position - pose.p)
-            distance, outward = solid_distance(shape_type[shape], shape_size[shape], local)
+            offset, size = position - pose.p, shape_size[shape]
+            reach = radius + size.x + size.y + size.z
+            if td.length_sq(offset) > reach * reach:
+                continue
+            local = td.quat_rotate_inv(pose.q, offset)
+            distance, outward = solid_distance(shape_type[shape], size, local)
             if distance < radius:
                 normal = td.quat_rotate(pose.q, outward)
                 surface = td.vec3()
