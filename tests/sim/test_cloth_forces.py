@@ -139,3 +139,18 @@ def test_default_cloth_hangs_stably_from_its_pins(device, add_springs):
     drop = read(model.particle_q) - read(state.particle_q)
     assert not drop[::9].any()
     assert 0 < 0.05 * (read(state.particle_qd) ** 2).sum() < 0.1 * G * drop[:, 1].sum()
+
+
+@pytest.mark.parametrize(
+    ("name", "gain"),
+    [("tri_ke", 8), ("tri_ka", 8), ("tri_kd", 8), ("edge_ke", 480), ("edge_kd", 480)],
+)
+def test_the_documented_limit_of_the_step_is_safe_and_near(device, name, gain):
+    material = {"tri_ke": 0, "tri_ka": 0, "tri_kd": 0, "edge_ke": 0, name: 5.0}
+    builder = sim.ModelBuilder()
+    builder.add_cloth_grid(ZERO, UPRIGHT, ZERO, 8, 8, 0.1, 0.1, 0.01, **material)
+    builder.particle_qd = np.random.default_rng(7).normal(0, 1e-4, (81, 3))
+    model, load = floating(builder, device), gain * 5.0 / 0.01
+    limit = 2 / load if name.endswith("kd") else 2 / np.sqrt(load)
+    assert abs(read(run(model, 100, limit).particle_qd)).max() < 1e-2
+    assert not abs(read(run(model, 100, 1.2 * limit).particle_qd)).max() < 1e-2

@@ -173,11 +173,12 @@ def test_pairs_match_brute_force(device):
     radii, masses = random.uniform(0.05, 0.2, 150), random.uniform(1, 2, 150)
     masses[:10] = qd[:10] = 0
     builder = sim.ModelBuilder()
-    for particle in zip(q, qd, masses, radii, strict=True):
-        builder.add_particle(*particle)
+    for particle in zip(q, qd, masses, strict=True):
+        builder.add_particle(*particle, radius=0.06)
     for i in range(90, 150, 2):
         builder.add_spring(i, i + 1, 0.0)
     model = floating(builder, device)
+    model.particle_radius.assign(radii.astype(np.float32))
     model.particle_material.assign(np.float32([100.0, 5.0, 4.0, 0.3]))
     assert not forces(model).any()
 

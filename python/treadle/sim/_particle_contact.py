@@ -72,13 +72,21 @@ def solid_distance(kind: int, size: Vec3, point: Vec3) -> Any:
 
 
 @td.kernel
+def note_growth(radius: Floats, known: float, max_radius: Floats) -> None:
+    """Keeps the search for pairs wide enough for radii that were raised in place."""
+    i = td.tid()
+    if radius[i] > known:
+        td.atomic_max(max_radius, 0, radius[i])
+
+
+@td.kernel
 def pair_forces(
     grid: Id,
     q: Vec3s,
     qd: Vec3s,
     mass: Floats,
     radius: Floats,
-    max_radius: float,
+    max_radius: Floats,
     environment: Ints,
     is_free: Flags,
     material: Floats,
@@ -90,7 +98,7 @@ def pair_forces(
     position, own_radius, own_mass = q[i], radius[i], mass[i]
     force = td.vec3()
     if own_mass > 0.0:
-        for j in td.hash_grid_query(grid, position, own_radius + max_radius):
+        for j in td.hash_grid_query(grid, position, own_radius + max_radius[0]):
             offset = position - q[j]
             reach = own_radius + radius[j]
             if td.length_sq(offset) < reach * reach and j != i and (is_free[i] or is_free[j]):

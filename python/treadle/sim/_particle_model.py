@@ -30,6 +30,8 @@ class Wiring(NamedTuple):
     solids: array  # Shapes, with the shared ones first and the rest by environment.
     shared_solid_count: int
     own_solids: array  # For each particle, a range of `solids`.
+    first_max_radius: float
+    max_radius: array  # The greatest that a step has seen.
     corner_f: array
     pair_f: array
 
@@ -70,7 +72,8 @@ class ParticleModel:
         particle_q, particle_qd: The initial positions and velocities.
         particle_mass: Zero pins a particle.
         particle_radius: For contact.
-        particle_max_radius: A number that no radius may exceed while particles collide.
+        particle_max_radius: Half the width of the cells of `particle_grid`; at first, the greatest
+            radius. It affects only speed.
         particle_drag: The share of its velocity that a particle loses each second. 0 at first.
         particle_material: (ke, kd, kf, mu) between particles. The numbers `particle_ke` and so on
             read and write its entries.
@@ -154,10 +157,10 @@ class ParticleModel:
             # Wide enough that a flat heap seldom wraps onto itself.
             side = max(round(1.5 * self.particle_count ** (1 / 3)), 4)
             self._grid = _ParticleGrid(side, side, side, self.device)
-            self._wiring = _wire(lists, arrays, self.device)
+            self._wiring = _wire(lists, arrays, self.particle_max_radius, self.device)
 
 
-def _wire(lists: ParticleLists, arrays: Arrays, device: Device) -> Wiring:
+def _wire(lists: ParticleLists, arrays: Arrays, max_radius: float, device: Device) -> Wiring:
     def held(numbers: NDArray[Any], dtype: Any = td.int32) -> array:
         return array(numbers, dtype, device=device)
 
@@ -192,6 +195,8 @@ def _wire(lists: ParticleLists, arrays: Arrays, device: Device) -> Wiring:
         solids=held(solids),
         shared_solid_count=shared_count,
         own_solids=held(own_solids, td.vec2i),
+        first_max_radius=max_radius,
+        max_radius=held(np.array([max_radius]), td.float32),
         corner_f=td.empty(int(degrees.sum()), td.vec3, device),
         pair_f=td.empty(lists.particle_count, td.vec3, device),
     )

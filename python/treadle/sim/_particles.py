@@ -11,7 +11,7 @@ from treadle import _core
 from treadle.sim._cloth import cloth_forces
 from treadle.sim._kinematics import check_length
 from treadle.sim._model import Model
-from treadle.sim._particle_contact import contact_force, pair_forces, solid_distance
+from treadle.sim._particle_contact import contact_force, note_growth, pair_forces, solid_distance
 from treadle.sim._particle_types import (
     Floats,
     Ints,
@@ -117,6 +117,19 @@ def _check_sizes(model: Model, state_in: State, state_out: State) -> None:
     check_length("state_out.particle_qd", state_out.particle_qd, model.particle_count)
 
 
+def _collide(model: Model, q: td.array, qd: td.array, dt: float, pair_f: td.array) -> None:
+    wiring, grid = model._wiring, model.particle_grid
+    assert grid is not None
+    grid.build(q, 2 * model.particle_max_radius or 1.0)
+    radii = [model.particle_radius, wiring.first_max_radius]
+    td.launch(note_growth, model.particle_count, radii, [wiring.max_radius], record_tape=False)
+    inputs = [
+        grid.id, q, qd, model.particle_mass, model.particle_radius, wiring.max_radius,
+        wiring.environment, wiring.is_free, model.particle_material, 1 / dt,
+    ]  # fmt: skip
+    td.launch(pair_forces, model.particle_count, inputs, [pair_f])
+
+
 def step_particles(model: Model, state_in: State, state_out: State, dt: float) -> None:
     """Advances the particles, against the bodies as they are in `state_in`."""
     _check_sizes(model, state_in, state_out)
@@ -142,18 +155,10 @@ def step_particles(model: Model, state_in: State, state_out: State, dt: float) -
             model.edge_bending_properties, wiring.edge_slots,
         ]  # fmt: skip
         td.launch(cloth_forces, elements, cloth, [corner_f])
-    has_pairs = model.particle_collisions and model.particle_max_radius > 0
-    if has_pairs:
-        assert model.particle_grid is not None
-        model.particle_grid.build(q, 2 * model.particle_max_radius)
-        pairs = [
-            model.particle_grid.id, q, qd, model.particle_mass, model.particle_radius,
-            model.particle_max_radius, wiring.environment, wiring.is_free, model.particle_material,
-            1 / dt,
-        ]  # fmt: skip
-        td.launch(pair_forces, model.particle_count, pairs, [pair_f])
+    if model.particle_collisions:
+        _collide(model, q, qd, dt, pair_f)
     inputs = [
-        q, qd, state_in.particle_f, corner_f, wiring.slot_start, pair_f, has_pairs,
+        q, qd, state_in.particle_f, corner_f, wiring.slot_start, pair_f, model.particle_collisions,
         model.particle_mass, model.particle_radius, model.soft_contact_material,
         bool(model.ground), model.up_vector, wiring.solids, wiring.shared_solid_count,
         wiring.own_solids, model.shape_type, model.shape_body, model.shape_transform,

@@ -12,7 +12,7 @@ from treadle import sim
 from treadle.examples._runner import make_renderer, run
 
 FPS = 60
-SUBSTEPS = 32
+SUBSTEPS = 24
 CELLS = 48
 WIDTH = 3.0
 BALL, BALL_RADIUS = (0.0, 1.55, 0.0), 0.6
