@@ -102,8 +102,8 @@ def test_world_transforms(path):
 def test_any_name_makes_its_own_prim(tmp_path, suffix):
     names = [
         "a b", "a/b", "a.b", "a_b", "a_b_1", "a-b", "", "_", " ", "7", "_7", "..", "/root", "рука",
-        "нога", "腕", "🦾", "ground", "_templates", 'say "hi"\n', "back\\slash", "x" * 5000, "{v=1}",
-        "a\n",
+        "нога", "腕", "🦾", "ground", "_templates", 'say "hi"\n', "back\\slash", "x" * 5000,
+        "{v=1}", "a\n",
     ]  # fmt: skip
     unwritable = {"nul\0": "nul\\x00", "half\udc80": "half\\udc80"}
     renderer = UsdRenderer(tmp_path / f"names{suffix}")
