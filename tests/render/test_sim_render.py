@@ -97,6 +97,31 @@ def test_equal_meshes_are_stored_once(path):
     assert [mesh.GetPointsAttr().Get()[3][2] for mesh in meshes] == [1.25] * 20 + [2.5]
 
 
+def test_equal_shapes_are_stored_once_until_one_changes(path):
+    builder, mesh = sim.ModelBuilder(), sim.Mesh(CORNERS, FACES)
+    for _ in range(3):
+        body = builder.add_body(name="link")
+        builder.add_shape_sphere(body, radius=0.5)
+        builder.add_shape_mesh(body, mesh=mesh)
+    model = builder.finalize("cpu")
+    model.ground = False
+    renderer = SimRenderer(model, path)
+    for frame in range(3):
+        model.shape_size.numpy()[2:4] *= 4 if frame == 2 else 1
+        draw(renderer, model.state(), frame)
+    renderer.save()
+    assert path.read_text().count("double radius =") == 2
+    assert path.read_text().count("point3f[] points") == 1
+    stage = open_valid(path)
+    for attribute, values in [
+        ("link/shape_0.radius", [0.5, 0.5, 0.5]),
+        ("link_1/shape_2.radius", [0.5, 0.5, 2]),
+        ("link_1/shape_3.xformOp:scale", [1, 1, 4]),
+        ("link_2/shape_5.xformOp:scale", [1, 1, 1]),
+    ]:
+        assert [value(stage, attribute, time).max() for time in range(3)] == values
+
+
 def test_ground_edited_shapes_and_the_users_objects(path, device):
     builder = sim.ModelBuilder(up_vector=(0, 0.6, 0.8))
     body = builder.add_body(td.transform((0, 0, 500), td.quat_identity()), name="ball")

@@ -35,7 +35,7 @@ class Solid:
 class Mesh:
     points: Floats  # (n, 3)
     triangles: Indices  # (m, 3)
-    shared: bool = False  # many items hold this very object, and are never redrawn
+    shared: bool = False  # many items hold this very object, and never trade it for another
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,22 +17,36 @@ class ItemPrim:
     """The prim of one name, through all its frames."""
 
     def __init__(
-        self, parent: Prim, name: str, item: Item, moment: Moment, shared: Prim | None
+        self,
+        parent: Prim,
+        name: str,
+        item: Item,
+        moment: Moment,
+        original: "ItemPrim | None" = None,
+        mesh: Prim | None = None,
     ) -> None:
-        """`shared` is a prim that holds the geometry already."""
-        self._prim = parent.add_child(name, _prim_type(item.geometry))
-        self._prim.fix("xformOpOrder", usd.TOKENS, (*POSE_OPERATIONS, "xformOp:scale"))
-        self._geometry: Geometry | None = None
+        """`original` holds this very item already, and `mesh` its geometry: they are referenced."""
+        self._prim = prim = parent.add_child(name, _prim_type(item.geometry))
+        self._geometry: Geometry | None = item.geometry if mesh else None
         self._plain_colors: list[tuple[Moment, Floats, int]] | None = []
-        if shared:
-            self._prim.spec.referenceList.Prepend(usd.Sdf.Reference("", shared.spec.path))
-            self._geometry = item.geometry
+        self._referenced = (item, moment) if original else None
+        if original:
+            prim.reference(original._prim)
+            return
+        prim.fix("xformOpOrder", usd.TOKENS, (*POSE_OPERATIONS, "xformOp:scale"))
+        if mesh:
+            prim.reference(mesh)
         else:
-            _declare(self._prim, item.geometry, moment)
+            _declare(prim, item.geometry, moment)
         if moment.before is not None:
-            self._prim.set("visibility", usd.TOKEN, "invisible", Moment(None, moment.before))
+            prim.set("visibility", usd.TOKEN, "invisible", Moment(None, moment.before))
+        self.write(item, moment)
 
     def write(self, item: Item, moment: Moment) -> None:
+        if earlier := self._referenced:
+            # The prim's own values are about to hide the original's, in earlier frames too.
+            self._referenced = None
+            self.write(*earlier)
         prim = self._prim
         write_pose(prim, item.pose, moment)
         prim.set("xformOp:scale", usd.FLOAT3, item.scale, moment)

@@ -109,6 +109,9 @@ class Prim:
             spec = Sdf.AttributeSpec(self.spec, name, kind.name)
             self.tracks[name] = Track(spec, kind, value, moment.now)
 
+    def reference(self, other: "Prim") -> None:
+        self.spec.referenceList.Prepend(Sdf.Reference("", other.spec.path))
+
     def remove(self, name: str) -> None:
         del self.tracks[name]
         self.spec.RemoveProperty(self.spec.attributes[name])

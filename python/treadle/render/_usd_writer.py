@@ -1,5 +1,6 @@
 """Writes a scene's frames to a USD layer, and the layer to a file."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -57,11 +58,15 @@ class Writer:
         moment = self._advance(time * scene.fps)
         with Sdf.ChangeBlock():
             self._write_bodies(scene, moment)
+            # Copies of an environment repeat its shapes, and a reference costs far less to write.
+            uses = Counter(scene.redrawn.values() if moment.before is None else ())
+            originals = {item: self._add_original(item) for item in uses if uses[item] > 1}
             for key, item in scene.redrawn.items():
-                if key not in self._items:
-                    parent, shared = self._parent_of(key), self._shared_prim(item)
-                    self._items[key] = ItemPrim(parent, key.name, item, moment, shared)
-                self._items[key].write(item, moment)
+                if key in self._items:
+                    self._items[key].write(item, moment)
+                else:
+                    bases = originals.get(item), self._shared_mesh(item)
+                    self._items[key] = ItemPrim(self._parent(key), key.name, item, moment, *bases)
 
     def save_stage(self) -> None:
         if not self._layer.anonymous:
@@ -101,7 +106,7 @@ class Writer:
             write_pose(self._bodies[body], pose, moment)
         self._body_poses = poses
 
-    def _parent_of(self, key: Key) -> Prim:
+    def _parent(self, key: Key) -> Prim:
         if key.role == "template":
             return self._templates()
         return self._root if key.body == WORLD else self._bodies[key.body]
@@ -111,7 +116,10 @@ class Writer:
             self._library = self._root.add_child("_templates", "Scope", abstract=True)
         return self._library
 
-    def _shared_prim(self, item: Item) -> Prim | None:
+    def _add_original(self, item: Item) -> ItemPrim:
+        return ItemPrim(self._templates(), "shape", item, _START, mesh=self._shared_mesh(item))
+
+    def _shared_mesh(self, item: Item) -> Prim | None:
         mesh = item.geometry
         if not (isinstance(mesh, Mesh) and mesh.shared):
             return None

@@ -1,5 +1,6 @@
 """Turns a model and its states into a renderer's items."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,6 @@ from treadle.render import _inputs
 from treadle.render._renderer import Renderer
 from treadle.render._scene import (
     GROUND,
-    WORLD,
-    Geometry,
     Indices,
     Item,
     Key,
@@ -32,18 +31,17 @@ _SHAPES = {
     GEO_CYLINDER: "cylinder",
     GEO_MESH: "mesh",
 }
-_PALETTE = np.array(
-    [
-        [0.26, 0.52, 0.84],
-        [0.95, 0.58, 0.2],
-        [0.33, 0.7, 0.42],
-        [0.85, 0.33, 0.33],
-        [0.6, 0.46, 0.8],
-        [0.3, 0.74, 0.76],
-    ],
-    np.float32,
-)[:, None]
-_STATIC_COLOR = np.array([[0.72, 0.72, 0.7]], np.float32)
+_PALETTE = (
+    (0.26, 0.52, 0.84),
+    (0.95, 0.58, 0.2),
+    (0.33, 0.7, 0.42),
+    (0.85, 0.33, 0.33),
+    (0.6, 0.46, 0.8),
+    (0.3, 0.74, 0.76),
+)
+_STATIC_COLOR = (0.72, 0.72, 0.7)
+_CLOTH_COLOR = np.array([_PALETTE[0]], np.float32)
+_PARTICLE_COLOR = np.array([_PALETTE[1]], np.float32)
 _SPRING_COLOR = np.array([[0.25, 0.25, 0.28]], np.float32)
 _SPRING_RADIUS = 0.25  # as a share of the mean radius of the particles that springs join
 
@@ -66,6 +64,7 @@ class ModelDrawing(Renderer):
         # Links of one name, as in copies of an environment, get one colour.
         ranks = {name: rank for rank, name in enumerate(dict.fromkeys(model.body_name))}
         self._body_colors = [_PALETTE[ranks[name] % len(_PALETTE)] for name in model.body_name]
+        self._body_colors.append(_STATIC_COLOR)  # the world is body -1
         self._shape_numbers = np.full((model.shape_count, 10), np.nan)
         self._meshes: dict[_mesh.Mesh, Mesh] = {}
         self._meshes_by_content: dict[tuple[bytes, bytes], Mesh] = {}
@@ -109,28 +108,20 @@ class ModelDrawing(Renderer):
         changed = np.flatnonzero((numbers != self._shape_numbers).any(axis=1)).tolist()
         if changed:
             bodies, types = model.shape_body.numpy().tolist(), model.shape_type.numpy().tolist()
+            # Equal shapes become one item, which a renderer can store once.
+            item_for = functools.cache(_shape_item)
             for shape in changed:
                 if model.shape_visible[shape]:
-                    row = numbers[shape].tolist()
-                    self._draw_shape(shape, bodies[shape], _SHAPES[types[shape]], row)
+                    body, mesh = bodies[shape], model.shape_mesh[shape]
+                    color = model.shape_color[shape]
+                    item = item_for(
+                        _SHAPES[types[shape]],
+                        None if mesh is None else self._shared_mesh(mesh),
+                        tuple(self._body_colors[body] if color is None else color),
+                        *numbers[shape].tolist(),
+                    )
+                    self._put(Key(f"shape_{shape}", body, "own"), item)
         self._shape_numbers = numbers
-
-    def _draw_shape(self, shape: int, body: int, kind: str, numbers: list[float]) -> None:
-        *pose, x, y, z = numbers
-        mesh, color = self._model.shape_mesh[shape], self._model.shape_color[shape]
-        geometry: Geometry
-        if kind == "mesh" and mesh is not None:
-            geometry, scale = self._shared_mesh(mesh), (x, y, z)
-        elif kind == "box":
-            geometry, scale = Solid(kind), (x, y, z)
-        else:
-            geometry, scale = Solid(kind, x, y), (1.0, 1.0, 1.0)
-        if color is not None:
-            colors = _inputs.colors(color, 1, f"render: model.shape_color[{shape}]")
-        else:
-            colors = _STATIC_COLOR if body == WORLD else self._body_colors[body]
-        item = Item(kind, geometry, colors, tuple(pose), scale)
-        self._put(Key(f"shape_{shape}", body, "own"), item)
 
     def _shared_mesh(self, mesh: _mesh.Mesh) -> Mesh:
         """One object for equal meshes, which a URDF that is parsed many times gives."""
@@ -157,13 +148,22 @@ class ModelDrawing(Renderer):
         (corners, triangles), (ends, segments) = self._cloth, self._springs
         if len(self._loose):
             spheres = Points(points[self._loose], radii[self._loose])
-            self._put(Key("particles", role="own"), Item("particles", spheres, _PALETTE[1]))
+            self._put(Key("particles", role="own"), Item("particles", spheres, _PARTICLE_COLOR))
         if len(triangles):
             cloth = Mesh(points[corners], triangles)
-            self._put(Key("cloth", role="own"), Item("cloth", cloth, _PALETTE[0]))
+            self._put(Key("cloth", role="own"), Item("cloth", cloth, _CLOTH_COLOR))
         if len(segments):
             lines = Lines(points[ends], segments, _SPRING_RADIUS * float(radii[ends].mean()))
             self._put(Key("springs", role="own"), Item("springs", lines, _SPRING_COLOR))
+
+
+def _shape_item(kind: str, mesh: Mesh | None, color: tuple[float, ...], *numbers: float) -> Item:
+    """`numbers` are the shape's transform, then its size."""
+    pose, (x, y, z) = numbers[:7], numbers[7:]
+    colors = _inputs.colors(color, 1, "render: model.shape_color")
+    if kind in ("mesh", "box"):
+        return Item(kind, mesh or Solid("box"), colors, pose, (x, y, z))
+    return Item(kind, Solid(kind, x, y), colors, pose)
 
 
 def _renumbered(indices: Indices) -> tuple[Indices, Indices]:
