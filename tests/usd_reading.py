@@ -22,7 +22,7 @@ def open_valid(path):
 
 
 def label(prim):
-    return prim.GetMetadata("displayName") if prim.HasMetadata("displayName") else prim.GetName()
+    return prim.GetMetadata("displayName")
 
 
 def value(stage, path, time):

@@ -90,10 +90,9 @@ class Prim:
             identifier = f"{stem}_{self._last_suffix[stem]}"
         specifier = Sdf.SpecifierClass if abstract else Sdf.SpecifierDef
         spec = Sdf.PrimSpec(self.spec, identifier, specifier, type_name)
-        if identifier != name:
-            # USD's strings are UTF-8, and its files end them at a zero.
-            text = name.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
-            spec.SetInfo("displayName", text)
+        # USD's strings are UTF-8, and its files end them at a zero.
+        text = name.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+        spec.SetInfo("displayName", text)
         return Prim(spec)
 
     def fix(self, name: str, kind: ValueType, value: Any) -> None:
