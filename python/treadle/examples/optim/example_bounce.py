@@ -19,8 +19,8 @@ STEPS, DT = 1300, 0.001
 STEPS_A_POINT = 10  # of a drawn path
 RADIUS = 0.15
 TARGET = (-0.6, 1.7, 1.5)
-UPRIGHT = (0.0, 0.0, 0.0, 1.0)
-CAMERA = ((-4.5, 3.6, 7.5), (0.3, 1.1, 0.0), 38.0)
+HOOP = 0.3 * np.array([(np.cos(a), 0, np.sin(a)) for a in np.linspace(0, 2 * np.pi, 33)]) + TARGET
+CAMERA = ((-1.8, 5.2, 7.0), (0.3, 1.2, 0.3), 38.0)
 
 
 @td.kernel
@@ -71,7 +71,7 @@ class Example:
         path = np.concatenate([state.particle_q.numpy() for state in self.states[::STEPS_A_POINT]])
         self.renderer.begin_frame((self.rounds - 1) / FPS)
         self.renderer.render(self.states[-1])
-        self.renderer.render_box("target", TARGET, UPRIGHT, (0.2, 0.02, 0.2), color=(0.2, 0.7, 0.3))
+        self.renderer.render_line_strip("target", HOOP, (0.1, 0.65, 0.25), 0.035)
         self.renderer.render_line_strip("path", path, (0.95, 0.45, 0.1), 0.025)
         if self.rounds.bit_count() == 1:  # rounds 1, 2, 4 and so on leave a trace
             self.renderer.render_line_strip(f"path_{self.rounds}", path, (0.3, 0.5, 0.85), 0.01)

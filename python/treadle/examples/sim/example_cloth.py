@@ -18,7 +18,7 @@ WIDTH = 3.0
 BALL, BALL_RADIUS = (0.0, 1.55, 0.0), 0.6
 POST, POST_RADIUS, POST_HALF_HEIGHT = (0.0, 0.5, 0.0), 0.12, 0.5
 UPRIGHT = (0.0, 0.0, 0.0, 1.0)
-CAMERA = ((3.2, 3.0, 4.4), (0.0, 1.3, 0.0), 34.0)
+CAMERA = ((2.8, 2.9, 4.2), (0.0, 1.25, 0.0), 35.0)
 
 
 class Example:
@@ -39,8 +39,8 @@ class Example:
             tri_ka=1000.0,
             tri_kd=0.5,
             tri_drag=2.0,
-            edge_ke=0.1,
-            edge_kd=0.001,
+            edge_ke=0.8,
+            edge_kd=0.002,
             particle_radius=0.02,
         )
         self.model = builder.finalize()

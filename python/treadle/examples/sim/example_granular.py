@@ -13,7 +13,7 @@ FPS = 60
 SUBSTEPS = 48
 ACROSS, LAYERS = 12, 24
 RADIUS = 0.1
-CAMERA = ((7.0, 5.5, 10.0), (0.0, 1.4, 0.0), 38.0)
+CAMERA = ((6.6, 5.2, 9.4), (0.0, 2.1, 0.0), 40.0)
 SANDS = np.array([(0.93, 0.76, 0.42), (0.8, 0.42, 0.22), (0.96, 0.9, 0.76), (0.3, 0.55, 0.62)])
 
 
@@ -66,4 +66,4 @@ class Example:
 
 
 if __name__ == "__main__":
-    run(Example, "granular", 150)
+    run(Example, "granular", 180)
