@@ -82,13 +82,14 @@ def _play(example: Any, name: str, num_frames: int, stage_path: str | None) -> N
         td.synchronize_device()
     finally:
         if rendered and example.renderer is not None:
-            example.renderer.save()
-            print(f"Saved {stage_path} after {rendered} of {num_frames} frames.")
+            with _interrupt_delayed():
+                example.renderer.save()
+                print(f"Saved {stage_path} after {rendered} of {num_frames} frames.")
 
 
 @contextmanager
 def _interrupt_delayed() -> Iterator[None]:
-    """Holds Ctrl-C back until the block ends, so that no frame is left half written."""
+    """Holds Ctrl-C back until the block ends, so that a frame or a file is finished."""
     caught = []
     handler = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
     try:

@@ -14,8 +14,8 @@ from treadle.examples._runner import make_renderer, run
 
 FPS = 60
 SUBSTEPS = 10
-SPACING = 2.0
-CAMERA = ((-7.5, 6.5, 9.5), (5.0, 1.9, 0.0), 36.0)
+SPACING = 1.0
+CAMERA = ((12.6, 3.9, 3.8), (5.4, 2.4, 0.3), 42.0)
 
 
 class Example:
