@@ -32,9 +32,9 @@ def test_the_cloth_hangs_on_the_ball(device, monkeypatch):
 
 
 def test_the_column_becomes_a_pile(device, monkeypatch):
-    monkeypatch.setattr(example_granular, "ACROSS", 6)
-    monkeypatch.setattr(example_granular, "LAYERS", 12)
+    monkeypatch.setattr(example_granular, "ACROSS", 5)
+    monkeypatch.setattr(example_granular, "LAYERS", 10)
     state = play(example_granular, device, 150).state
     heights = state.particle_q.numpy()[:, 1]
-    assert 0.05 < heights.min() < 0.4 < heights.max() < 1.6
+    assert 0.05 < heights.min() < 0.4 < heights.max() < 1.2
     assert np.median(np.linalg.norm(state.particle_qd.numpy(), axis=1)) < 0.05

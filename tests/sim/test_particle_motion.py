@@ -8,6 +8,7 @@ from particle_scenes import TILTED, UPRIGHT, ZERO, G, floating, forces, read, ro
 
 import treadle as td
 from treadle import sim
+from treadle.sim._particles import step_particles
 
 
 def test_free_fall_with_an_external_force_and_a_pin(device):
@@ -141,7 +142,10 @@ def test_a_moving_body_drags_a_particle_with_its_surface(device):
     builder.add_shape_box(body, (2, 0, 0), UPRIGHT, 1.0, 0.5, 1.0)
     builder.body_qd[body] = (0, 0.2, 0, 0.1, 0, 0)
     builder.add_particle((2.5, 1.55, 0), ZERO, 1.0)
-    velocity = read(run(floating(builder, device), 1, 1e-3).particle_qd)[0]
+    model = floating(builder, device)
+    state = model.state()
+    step_particles(model, state, state, 1e-3)  # The body's own step would cost a compilation.
+    velocity = read(state.particle_qd)[0]
     # The centre of mass is the box's, half a metre from the particle.
     np.testing.assert_allclose(velocity, (0.1, 1e4 * 0.05 * 1e-3, -0.2 * 0.5), atol=1e-5)
 

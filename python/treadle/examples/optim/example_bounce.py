@@ -4,7 +4,7 @@ Each frame is one round of training: a tape records the flight, and runs it back
 miss depends on the first velocity. The whole round is captured as a graph.
 """
 
-# mypy: disable-error-code="type-arg, operator"
+# mypy: disable-error-code="type-arg, operator, list-item"
 
 import itertools
 
@@ -20,7 +20,7 @@ STEPS_A_POINT = 10  # of a drawn path
 RADIUS = 0.15
 TARGET = (-0.6, 1.7, 1.5)
 HOOP = 0.3 * np.array([(np.cos(a), 0, np.sin(a)) for a in np.linspace(0, 2 * np.pi, 33)]) + TARGET
-CAMERA = ((-1.8, 5.2, 7.0), (0.3, 1.2, 0.3), 38.0)
+CAMERA = ((-1.6, 2.9, 7.6), (0.3, 1.25, 0.3), 38.0)
 
 
 @td.kernel
@@ -49,6 +49,7 @@ class Example:
 
         with td.ScopedCapture() as capture:
             self.train()
+        assert capture.graph is not None
         self.graph = capture.graph
 
     def train(self) -> None:

@@ -51,6 +51,7 @@ class Example:
         with td.ScopedCapture() as capture:
             for _ in range(SUBSTEPS):
                 self.integrator.simulate(self.model, self.state, self.state, 1 / FPS / SUBSTEPS)
+        assert capture.graph is not None
         self.graph = capture.graph
 
     def step(self) -> None:
