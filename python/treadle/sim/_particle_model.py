@@ -13,18 +13,21 @@ from treadle.sim._particle_contact import KD, KE, KF, MU, SHARED
 from treadle.sim._particle_lists import PARTICLE_FIELDS, Arrays, ParticleLists
 from treadle.sim._poses import as_number
 
+# The slots of this many particles are interleaved, so that a GPU's warp reads adjacent ones.
+SLOT_STRIDE = 32
+
 
 class Wiring(NamedTuple):
     """What the step needs to know of the structure, and its working memory.
 
-    Each corner of an element has a slot for its force. A particle's slots are adjacent, so it sums
-    them in a fixed order, with no atomics.
+    Each corner of an element has a slot for its force. A particle sums its slots in a fixed order,
+    with no atomics.
     """
 
     spring_slots: array
     tri_slots: array
     edge_slots: array  # -1 on a boundary.
-    slot_start: array
+    own_slots: array  # For each particle, a range in steps of SLOT_STRIDE.
     is_free: array
     environment: array
     solids: array  # Shapes, with the shared ones first and the rest by environment.
@@ -160,6 +163,20 @@ class ParticleModel:
             self._wiring = _wire(lists, arrays, self.particle_max_radius, self.device)
 
 
+def _lay_out_slots(corners: NDArray[Any], particle_count: int) -> tuple[Any, Any, int]:
+    """Each corner's slot (-1 if it has no particle), each particle's range, and the total."""
+    used = np.flatnonzero(corners >= 0)
+    used = used[np.argsort(corners[used], kind="stable")]
+    owners, particles = corners[used], np.arange(particle_count)
+    degrees = np.bincount(owners, minlength=particle_count)
+    sizes = SLOT_STRIDE * np.maximum.reduceat(degrees, particles[::SLOT_STRIDE])
+    firsts = (sizes.cumsum() - sizes)[particles // SLOT_STRIDE] + particles % SLOT_STRIDE
+    ranks = np.arange(len(used)) - (degrees.cumsum() - degrees)[owners]
+    slots = np.full(len(corners), -1)
+    slots[used] = firsts[owners] + SLOT_STRIDE * ranks
+    return slots, np.column_stack([firsts, firsts + SLOT_STRIDE * degrees]), int(sizes.sum())
+
+
 def _wire(lists: ParticleLists, arrays: Arrays, max_radius: float, device: Device) -> Wiring:
     def held(numbers: NDArray[Any], dtype: Any = td.int32) -> array:
         return array(numbers, dtype, device=device)
@@ -167,11 +184,8 @@ def _wire(lists: ParticleLists, arrays: Arrays, max_radius: float, device: Devic
     springs, triangles, edges = (arrays[f"{kind}_indices"] for kind in ("spring", "tri", "edge"))
     edges = np.where((edges < 0).any(axis=1, keepdims=True), -1, edges)
     corners = np.concatenate([springs, triangles.ravel(), edges.ravel()])
-    slots = np.empty(len(corners), np.int32)
-    slots[np.argsort(corners, kind="stable")] = np.arange(len(corners)) - (corners < 0).sum()
-    slots = np.maximum(slots, -1)
+    slots, own_slots, slot_count = _lay_out_slots(corners, lists.particle_count)
     spring_slots, tri_slots, edge_slots = np.split(slots, np.cumsum([springs.size, triangles.size]))
-    degrees = np.bincount(corners[corners >= 0], minlength=lists.particle_count)
 
     environment = np.full(lists.particle_count, SHARED)
     shape_environment = np.full(lists.shape_count, SHARED)
@@ -189,14 +203,14 @@ def _wire(lists: ParticleLists, arrays: Arrays, max_radius: float, device: Devic
         spring_slots=held(spring_slots),
         tri_slots=held(tri_slots.reshape(-1, 3)),
         edge_slots=held(edge_slots.reshape(-1, 4)),
-        slot_start=held(np.append(0, degrees.cumsum())),
-        is_free=held(degrees == 0, td.bool),
+        own_slots=held(own_slots, td.vec2i),
+        is_free=held(own_slots[:, 0] == own_slots[:, 1], td.bool),
         environment=held(environment),
         solids=held(solids),
         shared_solid_count=shared_count,
         own_solids=held(own_solids, td.vec2i),
         first_max_radius=max_radius,
         max_radius=held(np.array([max_radius]), td.float32),
-        corner_f=td.empty(int(degrees.sum()), td.vec3, device),
+        corner_f=td.empty(slot_count, td.vec3, device),
         pair_f=td.empty(lists.particle_count, td.vec3, device),
     )

@@ -12,6 +12,7 @@ from treadle.sim._cloth import cloth_forces
 from treadle.sim._kinematics import check_length
 from treadle.sim._model import Model
 from treadle.sim._particle_contact import contact_force, note_growth, pair_forces, solid_distance
+from treadle.sim._particle_model import SLOT_STRIDE
 from treadle.sim._particle_types import (
     Floats,
     Ints,
@@ -41,7 +42,7 @@ def advance(
     qd: Vec3s,
     external_f: Vec3s,
     corner_f: Vec3s,
-    slot_start: Ints,
+    own_slots: Ranges,
     pair_f: Vec3s,
     has_pairs: bool,
     masses: Floats,
@@ -71,7 +72,7 @@ def advance(
     velocity = td.vec3()
     if mass > 0.0:
         force = external_f[i]
-        for slot in range(slot_start[i], slot_start[i + 1]):
+        for slot in range(own_slots[i][0], own_slots[i][1], SLOT_STRIDE):
             force += corner_f[slot]
         if has_pairs:
             force += pair_f[i]
@@ -158,7 +159,7 @@ def step_particles(model: Model, state_in: State, state_out: State, dt: float) -
     if model.particle_collisions:
         _collide(model, q, qd, dt, pair_f)
     inputs = [
-        q, qd, state_in.particle_f, corner_f, wiring.slot_start, pair_f, model.particle_collisions,
+        q, qd, state_in.particle_f, corner_f, wiring.own_slots, pair_f, model.particle_collisions,
         model.particle_mass, model.particle_radius, model.soft_contact_material,
         bool(model.ground), model.up_vector, wiring.solids, wiring.shared_solid_count,
         wiring.own_solids, model.shape_type, model.shape_body, model.shape_transform,
