@@ -13,10 +13,17 @@ static const char common_flags[] =
     "-ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing "
     "--param=max-unswitch-insns=400";
 
-static const char *optimisation_flags(bool vectorises)
+/* In bytes of source. Past this, gcc's usual allocation of registers takes tens of seconds. */
+enum {
+    HUGE_SOURCE = 320000
+};
+
+static const char *optimisation_flags(const char *source, bool vectorises)
 {
+    const bool is_huge = strlen(source) > HUGE_SOURCE;
     return TDI_SANITIZED ? "-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
            : vectorises  ? "-O3"
+           : is_huge     ? "-O1 --param=ira-max-loops-num=0"
                          : "-O2";
 }
 
@@ -30,7 +37,7 @@ static td_status compile(const char *source, bool vectorises, const tdi_path *fo
     TDI_TRY(tdi_folder_write(folder, "kernel.c", source, strlen(source)));
     tdi_command command = {0};
     tdi_command_add_words(&command, common_flags);
-    tdi_command_add_words(&command, optimisation_flags(vectorises));
+    tdi_command_add_words(&command, optimisation_flags(source, vectorises));
     tdi_command_add_words(&command, processor_flags());
     tdi_command_add(&command, tdi_folder_path(folder, "kernel.c").text, "");
     tdi_text log = {0};
@@ -43,7 +50,7 @@ static td_status find_or_compile(const char *source, bool vectorises, const tdi_
                                  tdi_blob *out)
 {
     const char *const parts[] = {td_device_name(td_cpu()), common_flags,
-                                 optimisation_flags(vectorises), processor_flags(), source};
+                                 optimisation_flags(source, vectorises), processor_flags(), source};
     tdi_hash key = TDI_HASH_START;
     for (size_t i = 0; i < TDI_COUNT_OF(parts); i++) {
         key = tdi_hash_string(key, parts[i]);

@@ -20,6 +20,7 @@ typedef struct tdi_writer {
     const tdi_code *code;
     bool is_cuda;
     bool is_run;
+    bool calls_atomics; /* on the CPU, for float32 */
     tdi_text text;
     tdi_translation *translation;
     bool *is_pasted; /* of each embedded file */

@@ -10,6 +10,7 @@
 enum {
     FUNCTION_COST = 20,
     BRIEF_COST = 160,
+    MAX_INLINE_ATOMICS = 48,
 };
 
 /* Writes an embedded file, unless it is there already, with the files that it includes. A quote or
@@ -86,6 +87,7 @@ static td_status write_all(tdi_writer *writer, const tdi_program *program,
             out->shared_atomics = count_shared_atomics(run, id, run->items[id].partner);
         }
     }
+    writer->calls_atomics = run->count == 0 && out->shared_atomics > MAX_INLINE_ATOMICS;
     out->has_run = run->count > 0;
     out->is_brief = !out->has_loops && out->cost <= BRIEF_COST && !variant->is_huge;
     tdi_text_append(&writer->text, "#define TDK_IS_BRIEF %d\n", out->is_brief);
@@ -99,6 +101,10 @@ static td_status write_all(tdi_writer *writer, const tdi_program *program,
     }
     paste(writer, variant->is_cuda ? "kernel/prelude/cuda.cuh" : "kernel/prelude/c.cuh");
     paste(writer, "kernel/prelude/common.cuh");
+    if (writer->calls_atomics && !variant->is_cuda) {
+        tdi_text_append(&writer->text, "TDK_ATOMIC_FUNCTION(tdk_add_shared, earlier + value)\n"
+                                       "TDK_ATOMIC_FUNCTION(tdk_exchange_shared, value)\n");
+    }
     bool has_halves = false;
     int function_calls = 0;
     for (tdi_id id = 1; id <= code->count; id++) {

@@ -162,9 +162,10 @@ static void write_atomic(const body *b, tdi_id id)
     const bool is_owned = (it.flags & TDI_OWNED) != 0;
     const bool is_word = tdi_scalar_size(it.type) >= 4;
     const bool is_native =
-        b->writer->is_cuda && !is_owned && is_word && it.op != TDI_OP_ATOMIC_CAS &&
+        (b->writer->is_cuda || (b->writer->calls_atomics && it.type == TD_F32)) && !is_owned &&
+        is_word && it.op != TDI_OP_ATOMIC_CAS &&
         (tdi_is_integer(it.type) || it.op == TDI_OP_ATOMIC_ADD || it.op == TDI_OP_ATOMIC_EXCH);
-    if (is_native && it.op == TDI_OP_ATOMIC_ADD && tdi_is_float(it.type) &&
+    if (is_native && b->writer->is_cuda && it.op == TDI_OP_ATOMIC_ADD && tdi_is_float(it.type) &&
         (it.flags & TDI_COMMUTES) != 0 && !b->varies[it.operands[0]]) {
         write_line(b, "tdk_add_for_warp(($t *)($0 + $i), $1);", it);
         return;

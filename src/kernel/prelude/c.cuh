@@ -61,6 +61,17 @@ int printf(const char *format, ...);
                                             __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));                  \
     }
 
+/* For a kernel with many atomics, whose loops would take gcc longer than all the rest. */
+#define TDK_ATOMIC_FUNCTION(name, next)                                                            \
+    static __attribute__((noinline)) float name(float *address, float value, int is_parallel)      \
+    {                                                                                              \
+        float earlier;                                                                             \
+        TDK_UPDATE_ATOMICALLY(earlier, float, address, next)                                       \
+        return earlier;                                                                            \
+    }
+#define tdk_atomic_add(address, value) tdk_add_shared(address, value, is_parallel)
+#define tdk_atomic_exch(address, value) tdk_exchange_shared(address, value, is_parallel)
+
 #define tdk_count_up(counter) __atomic_fetch_add(counter, 1U, __ATOMIC_RELAXED)
 #define tdk_claims(flag) (__atomic_exchange_n(flag, 1, __ATOMIC_ACQ_REL) == 0)
 
