@@ -12,7 +12,7 @@ import treadle as td
 from ..kernels.sections import WARP_PYTHON
 from ..tables import number, table
 
-SUITES = ["meshes", "boxes"]
+SUITES = ["meshes", "boxes", "grids"]
 
 
 def parse_arguments() -> argparse.Namespace:
