@@ -5,6 +5,7 @@
 #include "geometry/tree.h"
 
 #define TDL_LARGEST 3.402823466e38f
+#define TDL_PI 3.14159265f
 
 #ifdef __CUDACC__
 
@@ -166,6 +167,29 @@ TDK_ALWAYS_INLINE tdl_floats tdl_squared(tdl_vec3 a)
 TDK_ALWAYS_INLINE tdl_vec3 tdl_cross(tdl_vec3 a, tdl_vec3 b)
 {
     return tdl_vec3_of(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+}
+
+/* Within 1e-5. It is 0 at the origin. */
+TDK_ALWAYS_INLINE tdl_floats tdl_atan2(tdl_floats y, tdl_floats x)
+{
+    const tdl_floats across = tdl_max(x, -x);
+    const tdl_floats up = tdl_max(y, -y);
+    const tdl_floats t = tdl_min(across, up) / tdl_max(tdl_max(across, up), tdl_all(1e-37f));
+    const tdl_floats s = t * t;
+    tdl_floats angle =
+        t * (0.999866f + s * (-0.3302995f + s * (0.180141f + s * (-0.085133f + s * 0.0208351f))));
+    angle = tdl_select(up > across, TDL_PI / 2 - angle, angle);
+    angle = tdl_select(x < 0.0f, TDL_PI - angle, angle);
+    return tdl_select(y < 0.0f, -angle, angle);
+}
+
+TDK_ALWAYS_INLINE float tdl_sum(tdl_floats terms)
+{
+    float sum = 0;
+    for (int lane = 0; lane < TDI_LANES; lane++) {
+        sum += TDL_LANE(terms, lane);
+    }
+    return sum;
 }
 
 TDK_ALWAYS_INLINE bool tdl_is_finite(float x, float y, float z)

@@ -45,13 +45,16 @@ TDK_ALWAYS_INLINE void tdk_measure(const tdi_triangles *leaf, tdl_vec3 point, td
     const tdl_floats edges =
         tdl_min(tdl_min(out->edge_squared[0], out->edge_squared[1]), out->edge_squared[2]);
 
-    const tdl_vec3 normal = tdl_cross(ca, ab);
-    const tdl_floats scale = 1.0f / tdl_squared(normal);
-    const tdl_vec3 turned = tdl_cross(normal, ap);
-    out->v = -tdl_dot(turned, ca) * scale;
-    out->w = -tdl_dot(turned, ab) * scale;
-    const tdl_floats inner =
-        tdl_squared(tdl_sub(tdl_sub(ap, tdl_scale(ab, out->v)), tdl_scale(ca, -out->w)));
+    /* Measuring along ab and then square to it stays accurate in a sliver; cross products do not.
+     */
+    const tdl_floats scale = 1.0f / tdl_squared(ab);
+    const tdl_floats point_along = tdl_dot(ap, ab) * scale;
+    const tdl_floats a_along = tdl_dot(ca, ab) * scale;
+    const tdl_vec3 rest = tdl_sub(ap, tdl_scale(ab, point_along));
+    const tdl_vec3 altitude = tdl_sub(tdl_scale(ab, a_along), ca);
+    out->w = tdl_dot(rest, altitude) / tdl_squared(altitude);
+    out->v = point_along + out->w * a_along;
+    const tdl_floats inner = tdl_squared(tdl_sub(rest, tdl_scale(altitude, out->w)));
     out->is_inside =
         (out->v > 0.0f) & (out->w > 0.0f) & (out->v + out->w < 1.0f) & (inner <= edges * TDK_SLACK);
     out->squared = tdl_select(out->is_inside, tdl_min(inner, edges), edges);

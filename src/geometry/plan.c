@@ -230,6 +230,7 @@ void tdi_tree_plan_write(const tdi_tree_plan *plan, tdi_tree *tree)
 {
     writer self = {plan, tree, 0, 0};
     write_branch(&self, plan->branches);
+    tree->leaf_count = self.leaf_count;
 }
 
 void tdi_tree_plan_free(tdi_tree_plan *plan)

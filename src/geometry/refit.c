@@ -6,6 +6,8 @@
 enum {
     SHARED_LEVELS = 2, /* the subtrees below them are divided among the threads */
     MAX_TASKS = TDI_WIDTH * TDI_WIDTH,
+    PREFETCH_LEAVES = 3,
+    CACHE_LINE = 64,
     PARALLEL_ITEMS = 1 << 14,
 };
 
@@ -14,6 +16,7 @@ typedef struct refit {
     tdi_group *groups;
     tdi_triangles *leaves;
     tdi_dipoles *dipoles; /* or NULL */
+    int leaf_count;
     int task_count;
     int task_nodes[MAX_TASKS];
     tdi_box task_boxes[MAX_TASKS];
@@ -59,6 +62,29 @@ static tdi_box refit_leaf(const tdi_items *items, tdi_triangles *leaf)
     return padded(box);
 }
 
+/* Leaves are refitted in the order of their numbers. Each of a leaf's three dependent loads is
+ * started a few leaves before the next needs it. gcc drops a call that only prefetches. */
+__attribute__((always_inline)) static inline void prefetch_after(const refit *self, int leaf)
+{
+    const tdi_items *items = &self->items;
+    if (leaf + 3 * PREFETCH_LEAVES >= self->leaf_count) {
+        return;
+    }
+    const char *far = (const char *)&self->leaves[leaf + 3 * PREFETCH_LEAVES];
+    for (size_t offset = 0; offset < sizeof(tdi_triangles); offset += CACHE_LINE) {
+        __builtin_prefetch(far + offset);
+    }
+    for (int lane = 0; lane < TDI_LANES; lane++) {
+        const int32_t face = self->leaves[leaf + 2 * PREFETCH_LEAVES].face[lane];
+        __builtin_prefetch(items->others.data + 3 * tdi_max(face, 0) * items->others.stride);
+    }
+    for (int lane = 0; lane < TDI_LANES; lane++) {
+        const int32_t face = tdi_max(self->leaves[leaf + PREFETCH_LEAVES].face[lane], 0);
+        const int32_t index = tdi_corner_index(items, 3 * face + lane % 3);
+        __builtin_prefetch(tdi_point_at(items->points, tdi_max(index, 0)));
+    }
+}
+
 static void sum_dipoles(const refit *self, int node)
 {
     for (int lane = 0; lane < TDI_WIDTH; lane++) {
@@ -88,6 +114,7 @@ static tdi_box refit_node(const refit *self, int node, int levels, const tdi_box
         } else if (child > 0) {
             boxes[lane] = refit_node(self, child, levels - 1, done);
         } else if (self->items.are_triangles) {
+            prefetch_after(self, ~child);
             boxes[lane] = refit_leaf(&self->items, &self->leaves[~child]);
         } else {
             boxes[lane] = tdi_read_box(&self->items, ~child);
@@ -131,6 +158,7 @@ void tdi_refit_on_cpu(tdi_tree *tree, const tdi_items *items)
 {
     refit self = {.items = *items,
                   .groups = tdi_tree_groups(tree),
+                  .leaf_count = tree->leaf_count,
                   .leaves = tdi_tree_leaves(tree),
                   .dipoles = tree->dipoles_offset != 0 ? tdi_tree_dipoles(tree) : NULL};
     list_tasks(&self, 0, SHARED_LEVELS);

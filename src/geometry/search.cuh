@@ -99,6 +99,24 @@ TDK_ALWAYS_INLINE int tdk_visit(const tdi_group *node, tdk_stack *stack, int *si
                                  : tdk_take_nearest(stack, size, hits, children, distances);
 }
 
+/* Starts loading the children in a range of the stack. A GPU has other threads to run instead. */
+TDK_ALWAYS_INLINE void tdk_prefetch(const tdi_tree *tree, const tdk_stack *stack, int first,
+                                    int end)
+{
+#ifndef __CUDACC__
+    for (int i = first; i < end; i++) {
+        const int child = stack->children[i];
+        const char *record = child < 0 && tree->leaf_count > 0
+                                 ? (const char *)&tdi_tree_leaves(tree)[~child]
+                                 : (const char *)&tdi_tree_groups(tree)[child < 0 ? 0 : child];
+        TDL_UNROLL
+        for (unsigned offset = 0; offset < sizeof(tdi_triangles); offset += 64) {
+            __builtin_prefetch(record + offset);
+        }
+    }
+#endif
+}
+
 /* Gives the stack's size. */
 TDK_ALWAYS_INLINE int tdk_start_search(tdk_stack *stack)
 {
@@ -120,8 +138,12 @@ TDK_ALWAYS_INLINE int tdk_next_leaf(const tdi_tree *tree, tdk_stack *stack, int 
         }
         int child = stack->children[*size];
         while (child >= 0) {
+            const int before = *size;
             child =
                 tdk_visit(groups + (long long)child * TDI_GROUPS, stack, size, kind, probe, limit);
+            /* A box will visit all that it has pushed, and the others may visit the nearest. */
+            tdk_prefetch(tree, stack, kind == TDK_PROBE_BOX || *size == before ? before : *size - 1,
+                         *size);
             if (child == TDI_NO_CHILD) {
                 break;
             }

@@ -2,8 +2,9 @@
 
 enum {
     MAX_BINS = 16,
-    /* A long range is judged by between this many of its boxes and twice as many. */
-    SAMPLES = 128,
+    BLOCK = 63,
+    /* A long range is judged by about this many of its boxes. */
+    SAMPLES = 64,
 };
 
 typedef struct bins {
@@ -45,7 +46,7 @@ static tdi_xyz position(const bins *self, const tdi_box *box)
 static void fill_bins(bins *self, const tdi_range *range, int32_t step)
 {
     const tdi_xyz extent = range->centres.high - range->centres.low;
-    self->count = tdi_min(MAX_BINS, 4 + range->count / 4);
+    self->count = tdi_min(MAX_BINS, 4 + range->count / 8);
     self->origin = range->centres.low;
     self->scale = ((float)self->count - 0.01f) / tdi_xyz_max(extent, tdi_xyz_all(1e-30f));
     for (int bin = 0; bin < self->count; bin++) {
@@ -119,25 +120,70 @@ static plane cheapest_plane(const bins *self, int32_t step)
     return is_informed ? (plane){axis, best_bins[axis]} : middle_of_longest_axis(self);
 }
 
+/* A bit for each of `count` boxes, `step` apart, whose centre lies before the plane. */
+static uint64_t before_plane(const bins *self, plane cut, const tdi_box *first, int step, int count)
+{
+    const float origin = self->origin[cut.axis];
+    const float scale = self->scale[cut.axis];
+    uint64_t bits = 0;
+    for (int i = count - 1; i >= 0; i--) {
+        const tdi_box *box = first + i * step;
+        bits +=
+            bits + ((box->low[cut.axis] + box->high[cut.axis] - origin) * scale < (float)cut.bin);
+    }
+    return bits;
+}
+
+static void swap(tdi_box *a, tdi_box *b)
+{
+    const tdi_box box = *a;
+    *a = *b;
+    *b = box;
+}
+
+/* Hoare's partition, which looks at a block from each end at a time, since a branch on each box's
+ * side could not be predicted. */
+static tdi_box *partition(const bins *self, plane cut, tdi_box *low, tdi_box *high)
+{
+    tdi_box *blocks[2] = {low, high};
+    uint64_t strays[2] = {0, 0};
+    while (low < high) {
+        if (strays[0] == 0) {
+            const int count = tdi_min(BLOCK, (int32_t)(high - low + 1) / 2);
+            strays[0] = before_plane(self, cut, low, 1, count) ^ (((uint64_t)1 << count) - 1);
+            blocks[0] = low;
+            low += count;
+        }
+        if (strays[1] == 0) {
+            const int count = tdi_min(BLOCK, (int32_t)(high - low));
+            strays[1] = before_plane(self, cut, high - 1, -1, count);
+            blocks[1] = high - 1;
+            high -= count;
+        }
+        while (strays[0] != 0 && strays[1] != 0) {
+            swap(blocks[0] + __builtin_ctzll(strays[0]), blocks[1] - __builtin_ctzll(strays[1]));
+            strays[0] &= strays[0] - 1;
+            strays[1] &= strays[1] - 1;
+        }
+    }
+    /* The strays that one block has left move to its inner end, and the boundary passes them. */
+    for (int end = 0; end < 2; end++) {
+        while (strays[end] != 0) {
+            const int last = 63 - __builtin_clzll(strays[end]);
+            strays[end] ^= (uint64_t)1 << last;
+            swap(end == 0 ? blocks[0] + last : blocks[1] - last, end == 0 ? --low : low++);
+        }
+    }
+    return low;
+}
+
 int32_t tdi_split_range(const tdi_range *range)
 {
     const int32_t step = range->count / SAMPLES | 1;
     bins self;
     fill_bins(&self, range, step);
-    const plane cut = cheapest_plane(&self, step);
-
-    /* Every box is swapped, since a branch on its side could not be predicted. */
-    const float origin = self.origin[cut.axis];
-    const float scale = self.scale[cut.axis];
-    tdi_box *const end = range->boxes + range->count;
-    tdi_box *middle = range->boxes;
-    for (tdi_box *next = range->boxes; next < end; next++) {
-        const float place = (next->low[cut.axis] + next->high[cut.axis] - origin) * scale;
-        const tdi_box box = *next;
-        *next = *middle;
-        *middle = box;
-        middle += place < (float)cut.bin;
-    }
-    return middle > range->boxes && middle < end ? (int32_t)(middle - range->boxes)
-                                                 : range->count / 2;
+    const tdi_box *middle =
+        partition(&self, cheapest_plane(&self, step), range->boxes, range->boxes + range->count);
+    const int32_t count = (int32_t)(middle - range->boxes);
+    return count > 0 && count < range->count ? count : range->count / 2;
 }

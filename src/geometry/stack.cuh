@@ -84,8 +84,19 @@ TDK_ALWAYS_INLINE int tdk_take_nearest(tdk_stack *stack, int *size, const tdl_ma
     if (bits == 0) {
         return TDI_NO_CHILD;
     }
-    if ((bits & (bits - 1)) == 0) {
-        return (*children)[tdl_first(bits)];
+    const int first = tdl_first(bits);
+    const unsigned rest = bits & (bits - 1);
+    if (rest == 0) {
+        return (*children)[first];
+    }
+    if ((rest & (rest - 1)) == 0) {
+        const int second = tdl_first(rest);
+        const int keys[2] = {((tdl_ints)*distances)[first], ((tdl_ints)*distances)[second]};
+        const int pair[2] = {(*children)[first], (*children)[second]};
+        const bool is_ordered = keys[0] < keys[1];
+        stack->keys[*size] = is_ordered ? keys[1] : keys[0];
+        stack->children[(*size)++] = is_ordered ? pair[1] : pair[0];
+        return is_ordered ? pair[0] : pair[1];
     }
     /* The last three bits of a key carry its lane through the sort, which has no branches. */
     const tdl_ints lanes = {0, 1, 2, 3, 4, 5, 6, 7};

@@ -38,6 +38,7 @@ typedef struct tdi_tree {
     long long leaves_offset;
     long long dipoles_offset;
     long long links_offset; /* only a CUDA refit needs these */
+    int leaf_count;         /* of a mesh in C */
     int bad_corner;         /* the first entry of a mesh's indices that the build found wrong */
 } tdi_tree;
 

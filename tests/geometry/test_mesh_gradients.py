@@ -102,3 +102,28 @@ def test_the_old_styles_fill_their_arguments_only_on_success(device):
     inside, far = run(fill_arguments, device, mesh.id, points, width=20).reshape(2, 4, 5)
     assert inside.tolist() == [[1, sign, 1, 0.25, 0.25] for sign in (-1, -1, -1, 7)]
     assert far.tolist() == [[0, 7, 7, 7, 7]] * 4
+
+
+@pytest.mark.parametrize("assigns", [False, True])
+def test_each_step_is_differentiated_at_the_points_that_it_saw(device, assigns):
+    points, faces = soup(12)
+    shapes = [points, points[:, ::-1] * 2]
+    rays = np.float32(np.random.default_rng(1).normal(size=(2, 50, 3)))
+    weights = np.ones((50, 3, 3))
+    expected = [gradients(make_mesh(x, faces, device), *rays, weights)[1][0] for x in shapes]
+
+    mesh = make_mesh(points, faces, device)
+    mesh.points.requires_grad = True
+    sources = [td.array(x, td.vec3, device=device, requires_grad=True) for x in shapes]
+    outs = [td.zeros((50, 3), td.vec3, device=device, requires_grad=True) for _ in shapes]
+    inputs = [td.array(x, td.vec3, device=device, requires_grad=True) for x in rays]
+    with td.Tape() as tape:
+        for source, out in zip(sources, outs, strict=True):
+            if assigns:
+                mesh.points = source
+            else:
+                td.copy(mesh.points, source)
+                mesh.refit()
+            td.launch(measure, 50, [mesh.id, *inputs, out], device=device)
+    tape.backward(grads={out: td.array(weights, td.vec3, device=device) for out in outs})
+    np.testing.assert_allclose([x.grad.numpy() for x in sources], expected, rtol=1e-4, atol=1e-4)

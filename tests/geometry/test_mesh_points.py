@@ -78,11 +78,31 @@ def test_signs_near_peaks_pits_and_saddles(device, shares_vertices):
     check_closed(points, faces, near_corners_and_edges(points, faces, 1200), device)
 
 
+def test_normals_are_summed_across_small_cracks(device):
+    points, faces = torus(16, 8, roughness=0.8)
+    queries = np.float32(near_corners_and_edges(points, faces, 1200))
+    queries = queries[closest_points(points, faces, queries)[0] > 1e-2]
+    cracked = points[faces] + np.random.default_rng(3).normal(0, 3e-6, (*faces.shape, 3))
+    found = signs(cracked, np.arange(faces.size), queries, device)[1]
+    np.testing.assert_array_equal(found < 0, winding_numbers(points, faces, queries) > 0.5)
+
+
 def test_signs_of_a_needle_with_degenerate_faces(device):
     points = np.float32([[0, 0, 0], [0.1, 0, 0], [0, 0.02, 0], [0, 0, 4], [0, 0, 2]])
     # Point 4 divides an edge on one side only, and a triangle with no area closes the gap.
     faces = np.array([[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 4], [2, 4, 3], [0, 3, 4], [1, 1, 3]])
     check_closed(points, faces, near_corners_and_edges(points, faces, 4000), device)
+
+
+def test_a_plate_thinner_than_epsilon_with_slivers_round_it(device):
+    points, faces = cube()
+    turn = np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3
+    points = np.float32(points * [1, 1, 5e-4] @ turn)
+    queries = np.float32(near_corners_and_edges(points, faces, 4000))
+    check_closed(points, faces, queries, device)
+    _, face, u, v = query(make_mesh(points, faces, device), queries)[:, :4].T
+    reached = np.linalg.norm(position(points, faces, face, u, v) - queries, axis=1)
+    np.testing.assert_allclose(reached, closest_points(points, faces, queries)[0], atol=1e-6)
 
 
 def test_signs_where_rays_meet_edges_and_corners_exactly(device):

@@ -14,7 +14,9 @@ from treadle._values import bool_, float32, int32
 from treadle._values.named import vec3
 from treadle._values.structs import struct
 
-_SIGNS = "geometry/mesh_sign.cuh"
+_CROSSINGS = "geometry/sign_crossings.cuh"
+_NORMALS = "geometry/sign_normals.cuh"
+_WINDING = "geometry/sign_winding.cuh"
 _CLOSEST_WORDS = 5  # a tdk_closest
 
 
@@ -95,7 +97,9 @@ def mesh_query_point(id: Id, point: Point, max_dist: float) -> Any:
     cross the surface."""
     closest = mesh_query_point_no_sign(id, point, max_dist)
     if closest.result:
-        closest.sign = native(_SIGNS, "tdk_sign_by_crossings", float32, mesh_get(id)._tree, point)
+        closest.sign = native(
+            _CROSSINGS, "tdk_sign_by_crossings", float32, mesh_get(id)._tree, point
+        )
     return closest
 
 
@@ -117,13 +121,13 @@ def _(
 def mesh_query_point_sign_normal(
     id: Id, point: Point, max_dist: float, epsilon: float = 1e-3
 ) -> Any:
-    """As `mesh_query_point`, but the sign is -1 behind the normals at the closest point. Corners
-    within `epsilon` times the shortest edge of its face count as one."""
+    """As `mesh_query_point`, but the sign is -1 behind the normals at the closest point. It
+    closes cracks of up to `epsilon` times the shortest edge of that face."""
     found = scratch(_CLOSEST_WORDS)
     closest = _search(id, point, max_dist, found)
     if closest.result:
         tree = mesh_get(id)._tree
-        closest.sign = native(_SIGNS, "tdk_sign_by_normals", float32, tree, found, point, epsilon)
+        closest.sign = native(_NORMALS, "tdk_sign_by_normals", float32, tree, found, point, epsilon)
     return closest
 
 
@@ -151,7 +155,7 @@ def mesh_query_point_sign_winding_number(
     closest = mesh_query_point_no_sign(id, point, max_dist)
     if closest.result:
         closest.sign = native(
-            _SIGNS, "tdk_sign_by_winding", float32, mesh_get(id)._tree, point, accuracy, threshold
+            _WINDING, "tdk_sign_by_winding", float32, mesh_get(id)._tree, point, accuracy, threshold
         )
     return closest
 
