@@ -19,7 +19,7 @@ def count_overlaps(
 ) -> None:
     i = wp.tid()
     query = wp.bvh_query_aabb(bvh, lows[i], highs[i])
-    box, total = int(0), int(0)
+    box, total = wp.int32(0), wp.int32(0)
     while wp.bvh_query_next(query, box):
         total += 1
     out[i] = total
@@ -31,7 +31,7 @@ def count_pierced(
 ) -> None:
     i = wp.tid()
     query = wp.bvh_query_ray(bvh, starts[i], directions[i])
-    box, total = int(0), int(0)
+    box, total = wp.int32(0), wp.int32(0)
     while wp.bvh_query_next(query, box):
         total += 1
     out[i] = total

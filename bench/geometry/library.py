@@ -11,6 +11,6 @@ wp: Any = importlib.import_module(NAME)
 
 
 def launched(kernel: Any, count: int, *arguments: Any) -> Call:
-    """Launches a kernel, so that its results can be checked, and gives a call that does so again."""
+    """Launches a kernel, so that its results can be checked, and gives a call that repeats it."""
     wp.launch(kernel, count, arguments)
     return lambda: wp.launch(kernel, count, arguments)

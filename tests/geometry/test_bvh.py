@@ -23,7 +23,7 @@ def mark_boxes(
 
 @td.func
 def count_within(query: td.BvhQuery, max_dist: float):
-    count, box = int(0), int(-1)
+    count, box = 0, -1
     while td.bvh_query_next(query, box, max_dist):
         count += 1
     return count, box

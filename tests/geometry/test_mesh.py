@@ -15,7 +15,7 @@ def mark_faces(
     for face in td.mesh_query_aabb(mesh, lows[i], highs[i]):
         out[i, face] += 1.0
     query: td.MeshQueryAABB = td.mesh_query_aabb(mesh, lows[i], highs[i])
-    index = int(0)
+    index = 0
     while td.mesh_query_aabb_next(query, index):
         out[i, index] += 10.0
 

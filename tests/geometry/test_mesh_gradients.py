@@ -15,7 +15,7 @@ def measure(
     out: td.array2d[td.vec3],
 ):
     i = td.tid()
-    t, u, v, sign, face, normal = float(0), float(0), float(0), float(0), int(0), td.vec3()
+    t, u, v, sign, face, normal = float(0), float(0), float(0), float(0), 0, td.vec3()
     if td.mesh_query_ray(mesh, starts[i], directions[i], 1e3, t, u, v, sign, normal, face):
         out[i, 0], out[i, 1] = td.vec3(t, u, v), normal
     closest = td.mesh_query_point_no_sign(mesh, starts[i], 1e3)
@@ -83,7 +83,7 @@ def test_degenerate_triangles_have_finite_gradients(device):
 def fill_arguments(mesh: td.uint64, points: td.array[td.vec3], out: td.array2d[float]):
     i = td.tid()
     for style in range(4):
-        sign, face, u, v = float(7), int(7), float(7), float(7)
+        sign, face, u, v = float(7), 7, float(7), float(7)
         if style == 0:
             found = td.mesh_query_point(mesh, points[i], 1.0, sign, face, u, v)
         elif style == 1:

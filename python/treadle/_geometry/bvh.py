@@ -43,7 +43,8 @@ class Bvh(Object):
         self._uppers = checked("Bvh", "uppers", uppers, vec3, self._lowers)
         self._tree = new_tree(self._lowers, self._uppers)
         super().__init__(self._lowers.device, BvhDescriptor)
-        self._describe(BvhDescriptor(self._tree))
+        describe: Any = BvhDescriptor
+        self._describe(describe(self._tree))
 
     @property
     def lowers(self) -> array:

@@ -46,7 +46,8 @@ class Mesh(Object):
         return None if given is None else self._one_for_each_point("velocities", given)
 
     def _publish(self) -> None:
-        self._describe(MeshDescriptor(self._points, self._velocities, self._indices, self._tree))
+        describe: Any = MeshDescriptor
+        self._describe(describe(self._points, self._velocities, self._indices, self._tree))
 
     @property
     def points(self) -> array:
