@@ -95,7 +95,7 @@ def test_memory_does_not_hold_the_frames(tmp_path):
         return np.array([held, most])
 
     peak(1)
-    assert (peak(44) - peak(4) < 40 * 160 * 120 / 4).all()
+    assert (peak(24) - peak(4) < 20 * 160 * 120 / 4).all()
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):

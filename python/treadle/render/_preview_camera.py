@@ -33,7 +33,7 @@ class Camera:
         object.__setattr__(self, "position", _inputs.triple(self.position, "Camera: position"))
         object.__setattr__(self, "target", _inputs.triple(self.target, "Camera: target"))
         object.__setattr__(self, "fov", _inputs.number(self.fov, "Camera: fov"))
-        if math.dist(self.position, self.target) < np.finfo(np.float32).tiny:
+        if math.dist(self.position, self.target) < 1e-30:
             raise ValueError(f"Camera: position and target must differ, but both are {self.target}")
         if not 0.0 < self.fov < 180.0:
             raise ValueError(f"Camera: fov must be between 0 and 180 degrees, got {self.fov}")

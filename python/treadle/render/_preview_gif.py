@@ -14,7 +14,8 @@ from PIL import GifImagePlugin, Image
 Pixels = NDArray[np.uint8]
 
 _UNCHANGED = 255  # the transparent index, which shows the frame before
-_PALETTE_SAMPLES = 200_000
+_PALETTE_SAMPLES = 100_000
+_COMMON_COLORS = 64
 # Delays are in hundredths of a second. Browsers slow down any that is below 2.
 _SHORTEST_DELAY, _LONGEST_DELAY = 2, 65535
 # An ordered dither hides bands, and unlike a diffused one it stays still between frames.
@@ -63,7 +64,7 @@ class Film:
                 frame.frombytes(np.where(indices == shown, np.uint8(_UNCHANGED), indices).tobytes())
                 options = {"transparency": _UNCHANGED}
             file.writelines(
-                GifImagePlugin.getdata(frame, duration=10 * delay, disposal=1, **options)
+                GifImagePlugin.getdata(frame, (0, 0), duration=10 * delay, disposal=1, **options)
             )
             shown = indices
         file.write(b";")
@@ -85,10 +86,13 @@ class Film:
         random = np.random.default_rng(0)
         share = -(-_PALETTE_SAMPLES // len(self._times))
         samples = [random.choice(pixels.reshape(-1, 3), share) for pixels in self._read()]
-        # Each distinct colour counts once, so that a small subject is not outvoted by the sky.
-        distinct = np.unique(np.concatenate(samples), axis=0)
-        palette = Image.fromarray(distinct[None]).quantize(_UNCHANGED, kmeans=100)
-        colors = palette.getpalette() or []
+        strip = Image.fromarray(np.concatenate(samples)[None])
+        # One method serves wide, smooth areas; the other keeps what is small or brief.
+        common = strip.quantize(_COMMON_COLORS, Image.Quantize.MEDIANCUT)
+        palette = strip.quantize(
+            _UNCHANGED - _COMMON_COLORS, Image.Quantize.MAXCOVERAGE, kmeans=100
+        )
+        colors = (common.getpalette() or []) + (palette.getpalette() or [])
         # The spare entries repeat the first colour, which wins the tie, so no pixel takes them.
         palette.putpalette(colors + colors[:3] * (256 - len(colors) // 3))
         return palette

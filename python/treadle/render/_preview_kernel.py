@@ -20,7 +20,6 @@ SPHERE, CYLINDER, CONE, BOX, MESH = range(5)
 _SKY, _GROUND = -1, -2  # in place of a shape's index
 
 _FAR = 1e30
-_CREASE = 0.85  # a vertex normal with a smaller cosine to its face's marks a sharp edge
 _EDGE_CONTRAST = 20  # levels, summed over the channels
 _SUNLIGHT = td.vec3(0.82, 0.77, 0.68)
 _SKYLIGHT = td.vec3(0.36, 0.40, 0.48)
@@ -40,6 +39,7 @@ class Shape:
     color_step: int  # 1 if each vertex has a colour, else 0
     first_vertex: int
     first_triangle: int
+    crease: float  # a vertex normal with a smaller cosine to its face's gives way to the face's
     mesh: Id
 
 
@@ -165,7 +165,7 @@ def _shape_surface(world: World, hit: Hit, point: Vec3, direction: Vec3) -> Any:
             color += weight * world.colors[shape.first_color + shape.color_step * vertex]
             smooth = world.normals[shape.first_vertex + vertex]
             cosine = td.dot(smooth, facing)
-            smooth = td.where(td.abs(cosine) > _CREASE, td.sign(cosine) * smooth, facing)
+            smooth = td.where(td.abs(cosine) > shape.crease, td.sign(cosine) * smooth, facing)
             normal += weight * smooth
             # Rising to the curved surface that the normals imply keeps facets out of shadows.
             depth = td.dot(world.vertices[shape.first_vertex + vertex] - local, smooth)

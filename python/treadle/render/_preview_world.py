@@ -14,6 +14,8 @@ _KINDS = {"sphere": SPHERE, "cylinder": CYLINDER, "capsule": CYLINDER, "cone": C
 _RECORD = Shape.numpy_dtype()  # type: ignore[attr-defined]
 _FLAT = 1e-6  # the thickness that stands for none, as a part of a shape's width
 _REACH = 1e18  # shapes beyond this are left out, as their distances cannot be squared
+_SHARP, _FOLDED = 0.85, 0.2  # cosines between the normals of a vertex and of a face
+_LINE_PIECES = 2048
 _MOST_MESHES = 64  # more are merged, as each tree has a fixed cost and takes an id
 
 Placed = tuple[Item, Doubles]
@@ -22,6 +24,7 @@ Placed = tuple[Item, Doubles]
 class _MeshData(NamedTuple):
     tree: td.Mesh
     normals: Floats
+    crease: float
     middle: Doubles
     half_size: Doubles
 
@@ -95,13 +98,19 @@ class Stage:
         colors = np.broadcast_to(colors, points.shape)
         joints = np.unique(lines.segments)
         self._add_spheres(points[joints], np.full(len(joints), lines.radius), colors[joints])
-        first, second = lines.segments.T
-        along = (points[second] - points[first]) / 2
+        # A long, slanting line has a box that is mostly empty, so a few such are cut up.
+        pieces = int(np.clip(_LINE_PIECES // max(len(lines.segments), 1), 1, 32))
+        fractions = (np.arange(pieces)[:, None, None] + 0.5) / pieces
+        centres, colors = (
+            (start + fractions * (end - start)).reshape(-1, 3)
+            for start, end in (points[lines.segments.T], colors[lines.segments.T])
+        )
+        start, end = points[lines.segments.T]
+        along = np.tile((end - start) / (2 * pieces), (pieces, 1))
         least = np.eye(3)[np.abs(along).argmin(axis=1)]
         across = lines.radius * _units(np.cross(along, least))
         axes = np.stack([across, along, np.cross(across, _units(along))], axis=1)
-        rows = self._add_colors((colors[first] + colors[second]) / 2)
-        self._add(CYLINDER, points[first] + along, axes, rows)
+        self._add(CYLINDER, centres, axes, self._add_colors(colors))
 
     def _add_meshes(self, group: list[Placed], earlier: "Stage | None") -> None:
         if not group:
@@ -126,6 +135,7 @@ class Stage:
             color_step=[len(item.colors) > 1 for item, _ in group],
             first_vertex=first_vertex,
             first_triangle=first_triangle,
+            crease=[data.crease for data in built],
             mesh=np.array([data.tree.id for data in built], np.uint64),
         )
 
@@ -208,7 +218,11 @@ def _build_mesh(mesh: Mesh, device: td.Device) -> _MeshData:
     lower, upper = np.array([(part.min(), part.max()) for part in corners.T]).T
     tree = td.Mesh(td.array(mesh.points, td.vec3, device=device), td.array(indices, device=device))
     normals = _units(np.column_stack(sums)).astype(np.float32)
-    return _MeshData(tree, normals, (lower + upper) / 2, (upper - lower) / 2)
+    # A mesh that is largely beside sharp edges, as a box is, keeps them. In others they are folds.
+    sizes = np.sqrt(_squares(areas))
+    beside_edge = np.einsum("tci,ti->ct", normals[mesh.triangles], areas).min(0) < _SHARP * sizes
+    crease = _SHARP if sizes[beside_edge].sum() > 0.15 * sizes.sum() else _FOLDED
+    return _MeshData(tree, normals, crease, (lower + upper) / 2, (upper - lower) / 2)
 
 
 def _thickened(axes: Doubles) -> Doubles:
