@@ -39,21 +39,23 @@ def test_the_ball_makes_waves_but_no_water():
     example = wave.Example()
     for _ in range(240):
         example.step()
-    height = example.height.numpy()
-    assert 0.05 < np.abs(height).max() < wave.LEVEL
+        height = example.height.numpy()
+        assert height.min() > -wave.LEVEL
+    assert height.max() > 0.03
     assert abs(height.mean()) < 1e-5
 
 
 def test_the_scanner_hits_the_near_side_of_the_knot():
     example = raycast.Example()
-    example.step()
+    for _ in range(raycast.TURN_FRAMES // 4):
+        example.step()
     hits = example.points.numpy()[example.found.numpy()]
-    assert len(hits) > raycast.RAYS**2 / 5
+    assert len(hits) > raycast.RAYS**2 / 6
 
     t = np.linspace(0, 2 * np.pi, 2000)
     ring = 0.56 + 0.27 * np.cos(3 * t)
-    curve = np.column_stack([ring * np.sin(2 * t), 1 + ring * np.cos(2 * t), 0.27 * np.sin(3 * t)])
-    tree, eye = KDTree(curve), np.array(example.scanner().p)
+    curve = np.column_stack([0.27 * np.sin(3 * t), 1 + ring * np.cos(2 * t), -ring * np.sin(2 * t)])
+    tree, eye = KDTree(curve), np.array(raycast.SCANNER.p)
     assert_allclose(tree.query(hits)[0], 0.16, atol=0.003)
     on_the_way = eye + np.linspace(0.5, 1, 20)[:, None, None] * (hits[::10] - eye)
     assert tree.query(on_the_way)[0].min() > 0.157

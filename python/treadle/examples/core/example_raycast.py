@@ -1,4 +1,4 @@
-"""A scanner circles a knot, and colours what its rays hit by distance: mesh_query_ray."""
+"""A scanner casts rays at a turning knot with mesh_query_ray, and colours the hits by distance."""
 # Kernels are not Python, so their annotations and indexing do not fit its types.
 # mypy: disable-error-code="no-untyped-def, type-arg, valid-type, operator, index"
 
@@ -9,32 +9,35 @@ import numpy as np
 import treadle as td
 from treadle.examples._runner import make_renderer, run
 
-FPS = 30
-TURN_SECONDS = 4.0
+FPS = 24
+TURN_FRAMES = 72
 RAYS = 72  # each way
 SPREAD = 0.42  # the slope of the outermost rays
 CENTRE = td.vec3(0.0, 1.0, 0.0)
-ORBIT_RADIUS, ORBIT_HEIGHT = 2.3, 2.2
+SCANNER = td.transform((-1.3, 2.2, 1.9), td.quat_rpy(1.09, -0.6, 0.0))  # looks down its Y axis
+RED = (1.0, 0.3, 0.2)
 NEAREST, FARTHEST = 1.9, 3.0  # the distances at the ends of the colour scale
 
 
 @td.kernel
 def scan(
     mesh: td.uint64,
-    scanner: td.transform,
+    pose: td.transform,
     found: td.array2d[td.bool],
     points: td.array2d[td.vec3],
     colors: td.array2d[td.vec3],
 ):
     i, j = td.tid()
-    # The scanner looks down its own Y axis.
     slope = SPREAD * (td.vec2(float(i), float(j)) * (2.0 / float(RAYS - 1)) - td.vec2(1.0))
-    direction = td.transform_vector(scanner, td.normalize(td.vec3(slope.x, -1.0, slope.y)))
+    direction = td.transform_vector(SCANNER, td.normalize(td.vec3(slope.x, -1.0, slope.y)))
 
-    hit = td.mesh_query_ray(mesh, scanner.p, direction, 100.0)
+    # Taking the ray into the mesh's frame is cheaper than moving the mesh.
+    to_mesh = td.transform_inverse(pose)
+    start = td.transform_point(to_mesh, SCANNER.p)
+    hit = td.mesh_query_ray(mesh, start, td.transform_vector(to_mesh, direction), 100.0)
     found[i, j] = hit.result
     if hit.result:
-        points[i, j] = scanner.p + hit.t * direction
+        points[i, j] = SCANNER.p + hit.t * direction
         # Three cosines out of phase make a rainbow, from red to blue.
         hue = 4.2 * td.clamp((hit.t - NEAREST) / (FARTHEST - NEAREST), 0.0, 1.0)
         wheel = td.vec3(td.cos(hue), td.cos(hue - 2.1), td.cos(hue - 4.2))
@@ -71,36 +74,34 @@ class Example:
         if self.renderer is not None:
             # What is drawn stays until it is drawn again, so once is enough for these.
             self.renderer.render_ground()
-            self.renderer.render_mesh("knot", points, indices, colors=(0.3, 0.32, 0.38))
+            self.renderer.render_mesh(
+                "knot", points, indices, (0.4, 0.42, 0.48), parent_body="base"
+            )
+            self.renderer.render_cone("scanner", SCANNER.p, SCANNER.q, 0.09, 0.1, color=RED)
 
-    def scanner(self) -> td.transform:
-        angle = math.tau * self.frame / (FPS * TURN_SECONDS) - 0.6
-        rise = ORBIT_HEIGHT - CENTRE.y
-        position = (ORBIT_RADIUS * math.sin(angle), ORBIT_HEIGHT, ORBIT_RADIUS * math.cos(angle))
-        return td.transform(position, td.quat_rpy(math.atan2(ORBIT_RADIUS, rise), angle, 0.0))
+    def pose(self) -> td.transform:
+        return td.transform((0, 0, 0), td.quat_rpy(0.0, math.tau * self.frame / TURN_FRAMES, 0.0))
 
     def step(self) -> None:
         self.frame += 1
         outputs = [self.found, self.points, self.colors]
-        td.launch(scan, (RAYS, RAYS), [self.mesh.id, self.scanner()], outputs)
+        td.launch(scan, (RAYS, RAYS), [self.mesh.id, self.pose()], outputs)
 
     def render(self) -> None:
         if self.renderer is None:
             return
-        scanner, found = self.scanner(), self.found.numpy()
+        pose, found = self.pose(), self.found.numpy()
         points, colors = self.points.numpy()[found], self.colors.numpy()[found]
         # A few of the rays, each from vertex 0 to a hit.
-        ends = np.vstack([scanner.p, points[::97]])
+        ends = np.vstack([SCANNER.p, points[::97]])
         beams = [(0, end) for end in range(1, len(ends))]
 
         self.renderer.begin_frame(self.frame / FPS)
-        self.renderer.render_cone(
-            "scanner", scanner.p, scanner.q, 0.09, 0.1, color=(0.9, 0.2, 0.15)
-        )
-        self.renderer.render_line_list("beams", ends, beams, color=(1.0, 0.35, 0.25), radius=0.003)
+        self.renderer.render_cylinder("base", pose.p, pose.q, 0.7, 0.04, color=(0.9, 0.88, 0.82))
+        self.renderer.render_line_list("beams", ends, beams, color=RED, radius=0.003)
         self.renderer.render_points("hits", points, radius=0.014, colors=colors)
         self.renderer.end_frame()
 
 
 if __name__ == "__main__":
-    run(Example, "raycast", num_frames=120)
+    run(Example, "raycast", num_frames=TURN_FRAMES)

@@ -3,7 +3,6 @@
 # mypy: disable-error-code="no-untyped-def, type-arg, valid-type, operator"
 
 import itertools
-import math
 
 import numpy as np
 
@@ -16,15 +15,27 @@ GRAVITY = td.vec3(0.0, -9.81, 0.0)
 TANK = td.vec3(1.6, 0.9, 0.42)
 COLUMN = (17, 21, 14)  # particles along each axis
 SPACING = 0.03
-REACH = 1.9 * SPACING  # how far a particle is felt
+REACH = 1.9 * SPACING  # how far a particle is felt; the weights below go with this ratio
 SOUND_SPEED = 16.0  # several times that of the flow, so that the water barely compresses
 VISCOSITY = 0.25
 WALL_STIFFNESS, WALL_DAMPING = 4e4, 100.0
 SLOW, FAST = td.vec3(0.05, 0.35, 0.8), td.vec3(0.85, 0.97, 1.0)
 
 # A particle's share of the density at a distance r is WEIGHT * (1 - q)^4 * (1 + 4 q), where
-# q = r / REACH: Wendland's kernel. Densities are relative to that of water at rest.
-WEIGHT = 21.0 / (2.0 * math.pi) * (SPACING / REACH) ** 3
+# q = r / REACH: Wendland's kernel. The weights give the first lattice a density of 1.
+WEIGHT, WALL_WEIGHT = 0.466, 0.35
+
+
+@td.func
+def wall_density(x: td.vec3):
+    """What water beyond the walls would add to the density at x, and its downhill gradient."""
+    total, downhill = 0.0, td.vec3()
+    for axis in range(3):
+        fade = max(1.0 - min(x[axis], TANK[axis] - x[axis]) / REACH, 0.0)
+        total += WALL_WEIGHT * fade * fade * fade * fade
+        inward = td.sign(TANK[axis] / 2.0 - x[axis])
+        downhill[axis] = inward * (4.0 * WALL_WEIGHT / REACH) * fade * fade * fade
+    return total, downhill
 
 
 @td.kernel
@@ -32,7 +43,7 @@ def measure_density(grid: td.uint64, position: td.array[td.vec3], density: td.ar
     # In the grid's order, threads that run together read the same neighbours.
     i = td.hash_grid_point_id(grid, td.tid())
     x = position[i]
-    total = 0.0
+    total, _ = wall_density(x)
     for j in td.hash_grid_query(grid, x, REACH):
         # The grid gives candidates, some of which are too far away.
         r2 = td.length_sq(x - position[j])
@@ -59,7 +70,8 @@ def find_acceleration(
 ):
     i = td.hash_grid_point_id(grid, td.tid())
     x, v, pressure = position[i], velocity[i], pressure_term(density[i])
-    total = GRAVITY
+    _, from_walls = wall_density(x)
+    total = GRAVITY + pressure * from_walls
     for j in td.hash_grid_query(grid, x, REACH):
         offset = x - position[j]
         r2 = td.length_sq(offset)
@@ -70,9 +82,9 @@ def find_acceleration(
             friction = VISCOSITY * SOUND_SPEED * SPACING * approach / (r2 + 0.01 * SPACING**2)
             total += (pressure + pressure_term(density[j]) + friction) * downhill
 
-    # The floor and the walls are damped springs.
+    # Spray has no pressure, so the walls are also damped springs.
     for axis in range(3):
-        depth = x[axis] - td.clamp(x[axis], SPACING / 2.0, TANK[axis] - SPACING / 2.0)
+        depth = x[axis] - td.clamp(x[axis], SPACING / 3.0, TANK[axis] - SPACING / 3.0)
         if depth != 0.0:
             total[axis] -= WALL_STIFFNESS * depth + WALL_DAMPING * v[axis]
     acceleration[i] = total

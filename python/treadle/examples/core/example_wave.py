@@ -16,7 +16,7 @@ SPACING = WIDTH / (NODES - 1)
 WAVE_SPEED = 0.7  # the steps are stable while WAVE_SPEED * DT < SPACING / sqrt(2)
 DAMPING = 0.3
 BALL_RADIUS = 0.2
-LEVEL = 0.3  # of still water above the ground
+LEVEL = 0.45  # of still water above the ground
 TROUGH, STILL, CREST = td.vec3(0.02, 0.2, 0.5), td.vec3(0.1, 0.5, 0.78), td.vec3(0.8, 0.96, 1.0)
 
 
@@ -43,7 +43,7 @@ def accelerate(height: td.array2d[float], speed: td.array2d[float], ball: td.vec
     offset = (node_position(i, j, 0.0) - ball) / BALL_RADIUS
     r2 = 2.0 * (offset.x * offset.x + offset.z * offset.z)
     depth = max(1.0 - abs(offset.y), 0.0)
-    push = 30.0 * depth * (r2 - 1.0) * td.exp(-r2)
+    push = 27.0 * depth * (r2 - 1.0) * td.exp(-r2)
     speed[i, j] = speed[i, j] + DT * (WAVE_SPEED**2 * laplacian + push - DAMPING * speed[i, j])
 
 
@@ -59,7 +59,7 @@ def make_surface(
 ):
     i, j = td.tid()
     points[i, j] = node_position(i, j, height[i, j])
-    shade = td.tanh(10.0 * height[i, j])
+    shade = td.tanh(20.0 * height[i, j])
     colors[i, j] = td.lerp(STILL, td.where(shade > 0.0, CREST, TROUGH), abs(shade))
 
 
@@ -76,7 +76,7 @@ class Example:
         self.points = td.empty((NODES, NODES), dtype=td.vec3)
         self.colors = td.empty((NODES, NODES), dtype=td.vec3)
         self.triangles = grid_triangles()
-        self.renderer = make_renderer(stage_path, ((2.3, 4.3, 5.9), (0.1, -0.1, 0.2), 34), fps=FPS)
+        self.renderer = make_renderer(stage_path, ((2.1, 4.4, 5.9), (-0.1, 0.0, 0.2), 35), fps=FPS)
 
     def ball(self) -> tuple[float, float, float]:
         """It circles and bobs, so the ripples crowd together ahead of it."""
@@ -99,8 +99,8 @@ class Example:
         self.renderer.render_mesh("water", self.points, self.triangles, self.colors)
         self.renderer.render_sphere("ball", self.ball(), upright, BALL_RADIUS, color=(1, 0.45, 0.1))
         for side, (x, z) in enumerate([(1, 0), (-1, 0), (0, 1), (0, -1)]):
-            centre = (x * (WIDTH / 2 + 0.05), 0.22, z * (WIDTH / 2 + 0.05))
-            extents = (0.05 if x else WIDTH / 2, 0.22, 0.05 if z else WIDTH / 2 + 0.1)
+            centre = (x * (WIDTH / 2 + 0.05), 0.28, z * (WIDTH / 2 + 0.05))
+            extents = (0.05 if x else WIDTH / 2, 0.28, 0.05 if z else WIDTH / 2 + 0.1)
             self.renderer.render_box(
                 f"wall_{side}", centre, upright, extents, color=(0.9, 0.88, 0.82)
             )
