@@ -181,6 +181,7 @@ if _typing.TYPE_CHECKING:
     from treadle import autograd as autograd
     from treadle import cv as cv
     from treadle import examples as examples
+    from treadle import io as io
     from treadle import optim as optim
     from treadle import render as render
     from treadle import sim as sim
@@ -188,7 +189,7 @@ if _typing.TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("autograd", "cv", "examples", "optim", "render", "sim", "utils"):
+        if name in ("autograd", "cv", "examples", "io", "optim", "render", "sim", "utils"):
             return _importlib.import_module(f"treadle.{name}")
         reason = _intrinsics.explain_missing(name)
         raise AttributeError(f"module 'treadle' has no attribute {name!r}{reason}")

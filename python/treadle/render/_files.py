@@ -1,9 +1,7 @@
-"""Output files: checked before a run, and replaced in one step after it."""
+"""The names of output files, which are checked before a run."""
 
 import os
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 USD_SUFFIXES = (".usd", ".usda", ".usdc", ".usdz")
@@ -23,13 +21,3 @@ def output_path(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
     if not os.access(folder, os.W_OK | os.X_OK):
         raise PermissionError(f"cannot write '{path}': the folder '{folder}' is read-only")
     return result
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path with the same suffix, whose file becomes `path` if the block succeeds."""
-    target = path.resolve()
-    with tempfile.TemporaryDirectory(prefix=".treadle-", dir=target.parent) as folder:
-        draft = Path(folder, "scene" + path.suffix.lower())
-        yield draft
-        draft.replace(target)

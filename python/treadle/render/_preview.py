@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 import treadle as td
-from treadle.render._files import PICTURE_SUFFIXES, output_path, replacing
+from treadle._files import replacing
+from treadle.render._files import PICTURE_SUFFIXES, output_path
 from treadle.render._preview_camera import Camera, upright, view_of_box, view_through
 from treadle.render._preview_gif import Film, Pixels
 from treadle.render._preview_kernel import cast_rays

@@ -1,5 +1,6 @@
 """Writes a scene's frames to a USD layer, and the layer to a file."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from treadle._files import replacing
 from treadle.render import _usd_layer as usd
-from treadle.render._files import replacing
 from treadle.render._scene import WORLD, Item, Key, Mesh, Scene
 from treadle.render._usd_items import POSE_OPERATIONS, ItemPrim, add_geometry, write_pose
 from treadle.render._usd_layer import Moment, Prim, Sdf, Tf, Usd
@@ -75,14 +76,20 @@ class Writer:
 
     def export(self, path: Path) -> None:
         with _writing(path), replacing(path) as draft:
-            layer_file = draft.with_suffix(".usdc") if draft.suffix == ".usdz" else draft
-            self._layer.Export(str(layer_file))
-            if layer_file != draft:
-                with Sdf.ZipFileWriter.CreateNew(str(draft)) as package:
-                    package.AddFile(str(layer_file), layer_file.name)
+            if draft.suffix == ".usdz":
+                self._export_package(draft)
+            else:
+                self._layer.Export(str(draft))
         # While the old file is open anywhere in this process, USD gives that to all who open it.
         if stale := Sdf.Layer.Find(str(path)):
             stale.Reload(force=True)
+
+    def _export_package(self, path: Path) -> None:
+        with tempfile.TemporaryDirectory(prefix=".treadle-", dir=path.parent) as folder:
+            layer_file = Path(folder, "scene.usdc")
+            self._layer.Export(str(layer_file))
+            with Sdf.ZipFileWriter.CreateNew(str(path)) as package:
+                package.AddFile(str(layer_file), layer_file.name)
 
     def _advance(self, code: float) -> Moment:
         if abs(code - round(code)) < _FRAME_TOLERANCE:
