@@ -202,3 +202,34 @@ def test_atomics_on_vectors_fields_and_views(device):
     assert_array_equal(bounds[0], [x.min(0), x.max(0)])
     assert_array_equal(outer[0, 0, 0, 0], -x.T @ x)
     assert (totals["count"][0], *totals["weight"][0]) == (500, 0, x[:, 0].sum())
+
+
+@wp.kernel
+def choose_in_a_loop(x: wp.array[Any], y: wp.array[Any], out: wp.array2d[Any]):
+    total = -x.dtype(0)
+    products = total
+    for i in range(len(x)):
+        if x[i] < y[i]:
+            total += x[i]
+        out[i, 0] = total
+    for i in range(len(x)):
+        a, b = x[i], y[i]
+        if a <= b:
+            products += a * b
+        out[i, 1] = products
+        out[i, 2] = wp.min(a, b)
+        out[i, 3] = wp.max(a, b)
+        out[i, 4] = wp.where(a == b or a > 2.0, a, b)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_choices_keep_nans_infinities_and_signed_zeros(device, dtype):
+    x = np.array([np.nan, np.inf, 1, -2, 3, np.nan, 0.5], dtype)
+    y = np.array([1, 0, np.nan, 4, 3, np.nan, 2], dtype)
+    out = wp.zeros((len(x), 5), dtype, device)
+    wp.launch(choose_in_a_loop, 1, [wp.array(x, device=device), wp.array(y, device=device), out])
+    with np.errstate(invalid="ignore"):
+        sums = np.cumsum([np.where(x < y, x, -0.0), np.where(x <= y, x * y, -0.0)], axis=1)
+    expected = [*sums, np.fmin(x, y), np.fmax(x, y), np.where((x == y) | (x > 2), x, y)]
+    np.testing.assert_array_equal(out.numpy().T, expected)
+    np.testing.assert_array_equal(np.signbit(out.numpy().T[:2]), np.signbit(sums))

@@ -174,8 +174,29 @@ static void write_list(tdi_writer *writer, tdi_id list)
     }
 }
 
+static void write_blend(tdi_writer *writer, tdi_instruction it)
+{
+    const tdi_instruction test = writer->code->items[it.operands[0]];
+    if (it.op != TDI_OP_SELECT) {
+        tdi_text_append(&writer->text, "tdk_%s", tdi_opcodes[it.op].name);
+        expand(writer, "$f($0, $1)", it, false);
+    } else if (tdi_has(test, TDI_TEST) && test.scope == it.scope &&
+               writer->code->items[test.operands[0]].type == it.type) {
+        /* The comparison makes the mask itself. */
+        tdi_text_append(&writer->text, "TDK_BLEND_IF(%s, ", tdi_opcodes[test.op].name);
+        expand(writer, "$0, $1, ", test, false);
+        expand(writer, "$f, $0, $1, $2)", it, false);
+    } else {
+        expand(writer, "tdk_blend$f($0, $1, $2)", it, false);
+    }
+}
+
 void tdi_write_expression(tdi_writer *writer, tdi_instruction it)
 {
+    if ((it.flags & TDI_BLENDED) != 0) {
+        write_blend(writer, it);
+        return;
+    }
     if (it.op == TDI_OP_NATIVE) {
         tdi_text_append(&writer->text, "%s(", strchr(it.callee, ':') + 1);
         write_list(writer, it.operands[0]);
@@ -194,12 +215,6 @@ void tdi_write_expression(tdi_writer *writer, tdi_instruction it)
     }
     if (tdi_is_integer(it.type) && (it.flags & TDI_EXACT) == 0) {
         pattern = integer_pattern(writer->code, it);
-    }
-    if ((it.flags & TDI_BLENDED) != 0) {
-        pattern = it.op == TDI_OP_SELECT  ? "tdk_blend$f($0, $1, $2)"
-                  : it.op == TDI_OP_SCALE ? "tdk_scale$f($0, $1)"
-                  : it.op == TDI_OP_MIN   ? "tdk_min$f($0, $1)"
-                                          : "tdk_max$f($0, $1)";
     }
     const bool computes =
         tdi_has(it, TDI_PURE) && !tdi_has(it, TDI_EVERYWHERE) && it.op != TDI_OP_SELECT;

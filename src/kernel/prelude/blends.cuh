@@ -2,7 +2,7 @@
 #if defined __AVX__ && !defined __clang__
 #define TDK_AVX(instruction, a, b)                                                                 \
     ({                                                                                             \
-        __typeof__(a) tdk_r;                                                                       \
+        __typeof__((a) + 0) tdk_r;                                                                 \
         __asm__(instruction " %2, %1, %0" : "=x"(tdk_r) : "x"(a), "x"(b));                         \
         tdk_r;                                                                                     \
     })
@@ -29,6 +29,10 @@
         T mask = TDK_AVX("vcmpneqs" s, a, (T)0);                                                   \
         return TDK_AVX("vandp" s, mask, a * b);                                                    \
     }
+#define TDK_SUFFIXf "s"
+#define TDK_SUFFIX "d"
+#define TDK_BLEND_IF(test, x, y, f, condition, a, b)                                               \
+    tdk_by_sign##f(TDK_AVX("vcmp" #test "s" TDK_SUFFIX##f, x, y), a, b)
 TDK_BLENDS(float, int, f, "s")
 TDK_BLENDS(double, long long, , "d")
 #else
@@ -36,6 +40,7 @@ TDK_BLENDS(double, long long, , "d")
 #define tdk_scale(a, b) ((a) == 0 ? 0 : (a) * (b))
 #define tdk_min TDK_MIN
 #define tdk_max TDK_MAX
+#define TDK_BLEND_IF(test, x, y, f, condition, a, b) tdk_blend(condition, a, b)
 #define tdk_blendf tdk_blend
 #define tdk_scalef tdk_scale
 #define tdk_minf TDK_MIN
