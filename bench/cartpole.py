@@ -42,6 +42,7 @@ class Ours:
         with td.ScopedCapture(device) as capture:
             for step in range(STEPS):
                 integrator.simulate(model, self.state if step else start, self.state, DT)
+        assert capture.graph is not None
         self.graph = capture.graph
 
     def __call__(self) -> None:

@@ -1,7 +1,6 @@
 """What the tests of rigid-body dynamics share."""
 
 import numpy as np
-import pytest
 
 import treadle as td
 from treadle import sim
@@ -11,7 +10,6 @@ DT = 1 / 600
 
 # The two forms of the step's kernel.
 FORMS = ["unrolled", "looped"]
-LOOPED_FIRST = [pytest.param("unrolled", marks=pytest.mark.exhaustive), "looped"]
 
 
 def finalize(builder, device, form, requires_grad=False):

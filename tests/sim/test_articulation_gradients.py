@@ -2,20 +2,24 @@
 
 import numpy as np
 import pytest
-from rigid import DT, finalize, pose, values
-from robots import builder_of
+from rigid import DT, FORMS, finalize, pose, values
+from robots import FLOATING, builder_of
 
 import treadle as td
 from treadle import sim
 
 STEPS = 200
-PARAMETERS = (
-    "joint_q", "joint_qd", "body_mass", "body_com", "body_inertia", "joint_X_p", "joint_X_c",
-    "joint_axis", "joint_armature", "joint_damping", "joint_limit_lower", "joint_limit_upper",
-    "joint_limit_ke", "joint_limit_kd", "joint_target_ke", "joint_target_kd",
-    "shape_transform", "shape_size", "shape_ke", "shape_kd", "shape_mu",
-)  # fmt: skip
 CONTROLS = ("joint_act", "joint_target", "joint_target_qd")
+BODIES = (
+    "joint_q", "joint_qd", "joint_act", "joint_X_p", "joint_X_c",
+    "body_f", "body_mass", "body_com", "body_inertia",
+)  # fmt: skip
+JOINTS = (
+    "joint_axis", "joint_armature", "joint_damping",
+    "joint_target", "joint_target_qd", "joint_target_ke", "joint_target_kd",
+)  # fmt: skip
+LIMITS = ("joint_limit_lower", "joint_limit_upper", "joint_limit_ke", "joint_limit_kd")
+SHAPES = ("shape_transform", "shape_size", "shape_ke", "shape_kd", "shape_mu")
 
 exhaustive = pytest.mark.exhaustive
 
@@ -28,9 +32,8 @@ class Rollout:
         self.random = np.random.default_rng(1)
         self.control = model.control()
         self.body_f = td.zeros_like(model.body_qd, requires_grad=True)
-        self.inputs = {name: getattr(model, name) for name in PARAMETERS}
-        self.inputs |= {name: getattr(self.control, name) for name in CONTROLS}
-        self.inputs["body_f"] = self.body_f
+        arrays = vars(model) | vars(self.control) | {"body_f": self.body_f}
+        self.inputs = {name: arrays[name] for name in BODIES + JOINTS + LIMITS + SHAPES}
         for name, array in self.inputs.items():
             array.requires_grad = True
             if name in (*CONTROLS, "body_f"):
@@ -71,37 +74,42 @@ class Rollout:
         array.assign(start)
         return (losses[0] - losses[1]) / 2
 
-    def check(self, names, step, tolerance):
-        """Along each gradient, with every number scaled by its own size."""
+    def check(self, names, step=1e-3, tolerance=0.01):
+        """Each array moves about along its gradient, by enough to change the loss by `step`."""
         for name in names:
             array = self.inputs[name]
             gradient, sizes = values(array.grad), np.abs(values(array))
             sizes = np.where(np.isfinite(sizes), np.maximum(sizes, 0.01), 0)
             change = sizes * (np.sign(gradient) + self.like(array, 0.9))
             assert np.vdot(gradient, change) > 0, name
-            # The step that moves the loss by `step`, if that is small enough.
             change *= min(step / np.vdot(gradient, change), 0.03)
             found = self.difference(array, change)
-            print(name, found, np.vdot(gradient, change) / found)
             assert np.vdot(gradient, change) == pytest.approx(found, rel=tolerance), name
-
-
-def moving(builder):
-    builder.joint_qd[:] = np.random.default_rng(2).uniform(-2, 2, len(builder.joint_qd))
-    return builder
 
 
 def cartpole(folder):
     """Its cart starts past one limit, and its upper pole runs into another."""
-    builder = builder_of("cartpole", folder, stiffness=2.0, damping=0.2, armature=0.05)
+    options = {"stiffness": 2.0, "damping": 0.2, "armature": 0.05, "limit_kd": 0.5}
+    builder = builder_of("cartpole", folder, xform=pose((0, 0, 1)), **options)
     builder.joint_q[:], builder.joint_qd[:] = [0.2, 0.5, -0.3], [-0.5, 1.0, 3.0]
     builder.joint_limit_lower[0], builder.joint_limit_upper[2] = 0.4, -0.2
-    builder.joint_damping[:], builder.joint_limit_kd[:] = [0.3] * 3, [0.5] * 3
+    builder.joint_damping[:] = [0.3] * 3
     return builder
 
 
-BODY_NAMES = [name for name in PARAMETERS if not name.startswith(("shape", "joint_limit"))]
-BODY_NAMES += [*CONTROLS, "body_f"]
+def floating(name, folder):
+    """A tumbling robot, whose first and last links start to slide on the ground."""
+    builder = builder_of(name, folder, viscosity=0.1, stiffness=2.0, damping=0.2, armature=0.05)
+    builder.joint_qd[:] = np.random.default_rng(2).uniform(-1, 1, len(builder.joint_qd))
+    builder.joint_qd[3] = 4.0
+    material = {"density": 0.0, "ke": 500.0, "kd": 5.0, "mu": 0.3}
+    builder.add_shape_sphere(0, radius=0.2, **material)
+    builder.add_shape_box(
+        0, hx=0.2, hy=0.25, hz=0.1, rot=pose(axis=(1, 2, 0), angle=0.5).q, **material
+    )
+    builder.add_shape_cylinder(builder.body_count - 1, radius=0.3, half_height=0.2, **material)
+    builder.add_shape_capsule(builder.body_count - 1, radius=0.2, half_height=0.3, **material)
+    return builder
 
 
 @pytest.mark.parametrize(
@@ -115,9 +123,35 @@ BODY_NAMES += [*CONTROLS, "body_f"]
 )
 def test_a_cartpoles_gradients_match_differences(device, tmp_path, form, in_place):
     model = finalize(cartpole(tmp_path), device, form, requires_grad=True)
+    model.ground = form == "looped"  # out of reach, but the tests below share that kernel
     rollout = Rollout(model, in_place)
-    model.ground = form == "looped"
-    model.joint_X_p.assign(model.joint_X_p.numpy() + np.float32([0, 0, 2, 0, 0, 0, 0]) * [[1], [0], [0], [0]])
     rollout.backward()
-    limits = [name for name in PARAMETERS if name.startswith("joint_limit")]
-    rollout.check(BODY_NAMES + limits, step=0.01, tolerance=0.01)
+    rollout.check(BODIES + JOINTS + LIMITS)
+
+
+@pytest.mark.parametrize("form", [pytest.param("unrolled", marks=exhaustive), "looped"])
+@pytest.mark.parametrize("height", [0.2, 3.0], ids=["on the ground", "in flight"])
+@pytest.mark.parametrize("name", FLOATING)
+def test_a_floating_bodys_gradients_match_differences(device, tmp_path, name, height, form):
+    builder = floating(name, tmp_path)
+    builder.joint_q[2] = height
+    rollout = Rollout(finalize(builder, device, form, requires_grad=True), in_place=False)
+    rollout.backward()
+    rollout.check(
+        BODIES + (JOINTS if name == "floater" else ()) + (SHAPES if height < 1 else ()), step=5e-3
+    )
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_graph_gives_the_same_gradients_at_each_replay(device, tmp_path, form):
+    model = finalize(cartpole(tmp_path), device, form, requires_grad=True)
+    model.ground = form == "looped"
+    rollout = Rollout(model, in_place=form == "unrolled")
+    rollout.backward().zero()
+    with td.ScopedCapture(device) as capture:
+        tape = rollout.backward()
+    for start in (0.5, 0.6):
+        tape.zero()
+        model.joint_q.assign(np.float32([0.2, start, -0.3]))
+        td.capture_launch(capture.graph)
+        rollout.check(["joint_q", "joint_act", "body_mass"])

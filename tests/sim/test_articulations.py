@@ -80,6 +80,64 @@ def test_different_robots_share_a_launch(device, tmp_path):
     assert_accelerations_agree([*map(Reference, names)], model)
 
 
+@each_form
+@pytest.mark.parametrize("name", ["arm", "floater", "welded"])
+def test_the_choice_of_frames_changes_no_motion(device, tmp_path, name, form):
+    model = finalize(builder_of(name, tmp_path), device, form)
+    expected = values(run(model, 50, DT, *randomise(model)).body_qd)
+    state, control = randomise(model)
+
+    # Each body gets a new frame, in which its old one is at `old`.
+    random = np.random.default_rng(3)
+    in_parent, in_child, coms, inertias = (
+        values(array)
+        for array in (model.joint_X_p, model.joint_X_c, model.body_com, model.body_inertia)
+    )
+    for body in range(model.body_count):
+        old = pose(random.normal(size=3), random.normal(size=3), 1.0)
+        for frames, owners in [(in_parent, model.joint_parent), (in_child, model.joint_child)]:
+            for joint in np.flatnonzero(owners.numpy() == body):
+                frames[joint] = old * td.transform(*frames[joint])
+        coms[body] = td.transform_point(old, td.vec3(*coms[body]))
+        axes = np.array(td.quat_to_matrix(old.q))
+        inertias[body] = axes @ inertias[body] @ axes.T
+    if name in FLOATING:
+        q, anchor = values(state.joint_q), pose((1, 2, 3), (3, 1, 2), 2.0)
+        in_parent[0], q[:7] = anchor, td.transform_inverse(anchor) * td.transform(*q[:7])
+        state.joint_q.assign(np.float32(q))
+    for field, numbers in [
+        (model.joint_X_p, in_parent), (model.joint_X_c, in_child),
+        (model.body_com, coms), (model.body_inertia, inertias),
+    ]:  # fmt: skip
+        field.assign(np.float32(numbers))
+    np.testing.assert_allclose(
+        values(run(model, 50, DT, state, control).body_qd), expected, atol=2e-4
+    )
+
+
+@each_form
+def test_an_environment_may_hold_several_articulations_in_any_order(device, form):
+    environment = sim.ModelBuilder()
+    slider, bob = environment.add_body(m=1.0), environment.add_body(m=2.0)
+    environment.add_joint_revolute(-1, bob, pose(), pose((-0.5, 0, 0)), (0, 0, 1))
+    environment.add_joint_prismatic(-1, slider, axis=(0.8, 0.6, 0))
+    world = sim.ModelBuilder()
+    for _ in range(3):
+        world.add_builder(environment)
+    state = run(finalize(world, device, form), 1)
+    np.testing.assert_allclose(values(state.joint_qd) / (G * DT), [-2, -0.6] * 3, rtol=1e-5)
+    np.testing.assert_allclose(values(state.body_qd)[:, 4] / (G * DT), [-0.36, -1] * 3, rtol=1e-4)
+
+
+def test_a_long_chain_hangs_from_its_damped_joints(device):
+    builder, count = sim.ModelBuilder(), 300
+    for link in range(count):
+        builder.add_body(m=1.0)
+        builder.add_joint_prismatic(link - 1, link, axis=(0, 1, 0), target_ke=1e6, target_kd=1e5)
+    stretches = values(run(builder.finalize(device), 200, dt=0.1).joint_q)
+    np.testing.assert_allclose(stretches, -G * np.arange(count, 0, -1) / 1e6, rtol=1e-3)
+
+
 def test_accelerations_keep_their_digits_far_from_the_origin(device, tmp_path):
     found = []
     for place in (0.0, 3e4):

@@ -5,6 +5,8 @@ is linear in the joints' accelerations. Drifts are found first and counted as fo
 and outward passes solve for the changes alone.
 """
 
+# mypy: disable-error-code="assignment, call-arg, operator, type-arg"
+
 from typing import Any
 
 import treadle as td

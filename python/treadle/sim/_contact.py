@@ -5,6 +5,8 @@ unknown acceleration, and acts as an extra inertia, which makes it stable howeve
 Which stops push depends on the answer, so each function here takes a guess at that.
 """
 
+# mypy: disable-error-code="attr-defined, call-arg, call-overload, operator"
+
 from typing import Any
 
 import treadle as td
@@ -19,7 +21,7 @@ CREEP_SPEED = 1e-4
 # A cylinder that leans by less, in radians, has no lowest point worth following.
 UPRIGHT = 1e-3
 # The relative change in friction from one guess to the next at which it counts as settled.
-FRICTION_TOLERANCE = 0.05
+FRICTION_TOLERANCE = 0.01
 
 
 @td.struct

@@ -85,5 +85,7 @@ def _workspace(model: Model, state: State) -> td.array:
     needs_grad = state.joint_q.requires_grad or state.body_q.requires_grad
     if kept is None or kept.requires_grad != needs_grad:
         kept = td.empty(model.joint_count, Work, model.device, requires_grad=needs_grad)
-        vars(state)["_workspace"] = kept
+        # A gradient that is made in a capture holds no zeros until the graph runs.
+        if not (needs_grad and model.device.is_capturing):
+            vars(state)["_workspace"] = kept
     return kept

@@ -1,5 +1,7 @@
 """From joint coordinates to the poses and velocities of bodies."""
 
+# mypy: disable-error-code="attr-defined, call-arg, call-overload, misc, type-arg"
+
 from typing import TYPE_CHECKING, Any
 
 import treadle as td

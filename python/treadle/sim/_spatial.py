@@ -4,6 +4,8 @@ Each quantity is taken about a link's centre of mass, since a distant origin wou
 digits. So going from link to link is a translation, and never a rotation.
 """
 
+# mypy: disable-error-code="call-arg"
+
 import math
 from typing import Any
 

@@ -1,5 +1,7 @@
 """A model's joints and shapes, arranged for kernels that give each thread one articulation."""
 
+# mypy: disable-error-code="attr-defined, call-arg, type-arg"
+
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
