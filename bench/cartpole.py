@@ -118,10 +118,9 @@ def main() -> None:
         for device, seconds in zip(devices, our_seconds, strict=True)
     ]
     for name, seconds, target in rows:
-        print(
-            f"| {name} | {seconds / STEPS * 1e6:,.1f} | {environments * STEPS / seconds / 1e6:,.1f} "
-            f"| {peer_seconds / seconds:.1f} | {target} |"
-        )
+        step = seconds / STEPS * 1e6
+        ratio = peer_seconds / seconds
+        print(f"| {name} | {step:,.1f} | {environments / step:,.1f} | {ratio:.1f} | {target} |")
 
 
 if __name__ == "__main__":

@@ -138,7 +138,7 @@ def test_a_floating_bodys_gradients_match_differences(device, tmp_path, name, he
     rollout = Rollout(finalize(builder, device, form, requires_grad=True), in_place=False)
     rollout.backward()
     rollout.check(
-        BODIES + (JOINTS if name == "floater" else ()) + (SHAPES if height < 1 else ()), step=5e-3
+        BODIES + (JOINTS if name == "floater" else ()) + (SHAPES if height < 1 else ()), step=0.02
     )
 
 

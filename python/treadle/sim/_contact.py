@@ -21,7 +21,7 @@ CREEP_SPEED = 1e-4
 # A cylinder that leans by less, in radians, has no lowest point worth following.
 UPRIGHT = 1e-3
 # The relative change in friction from one guess to the next at which it counts as settled.
-FRICTION_TOLERANCE = 0.01
+FRICTION_TOLERANCE = 1e-3
 
 
 @td.struct
