@@ -50,13 +50,13 @@ class SemiImplicitIntegrator:
 
 def _check_sizes(model: Model, state_in: State, state_out: State, control: Control | None) -> None:
     check_state("state_in", model, state_in)
-    check_length("state_in.body_f", state_in.body_f, model.body_count)
+    check_length(state_in.body_f, model.body_count, "state_in.body_f")
     if state_out is not state_in:
         check_state("state_out", model, state_out)
     if control is not None:
-        check_length("control.joint_act", control.joint_act, model.joint_dof_count)
-        check_length("control.joint_target", control.joint_target, model.joint_dof_count)
-        check_length("control.joint_target_qd", control.joint_target_qd, model.joint_dof_count)
+        check_length(control.joint_act, model.joint_dof_count, "control.joint_act")
+        check_length(control.joint_target, model.joint_dof_count, "control.joint_target")
+        check_length(control.joint_target_qd, model.joint_dof_count, "control.joint_target_qd")
 
 
 def _step_bodies(

@@ -169,16 +169,17 @@ def place_bodies(
 place_all_bodies = td.overload(place_bodies, {"mask": td.array[td.bool]})
 
 
-def check_length(name: str, given: Any, wanted: int) -> None:
-    if len(given) != wanted:
-        raise ValueError(f"{name} has {len(given)} elements, but the model needs {wanted}")
+def check_length(given: Any, wanted: int, name: str, field: str = "") -> None:
+    length = given._shape[0] if isinstance(given, td.array) else len(given)  # `len` is slower
+    if length != wanted:
+        raise ValueError(f"{name}{field} has {length} elements, but the model needs {wanted}")
 
 
 def check_state(name: str, model: "Model", state: State) -> None:
-    check_length(f"{name}.joint_q", state.joint_q, model.joint_coord_count)
-    check_length(f"{name}.joint_qd", state.joint_qd, model.joint_dof_count)
-    check_length(f"{name}.body_q", state.body_q, model.body_count)
-    check_length(f"{name}.body_qd", state.body_qd, model.body_count)
+    check_length(state.joint_q, model.joint_coord_count, name, ".joint_q")
+    check_length(state.joint_qd, model.joint_dof_count, name, ".joint_qd")
+    check_length(state.body_q, model.body_count, name, ".body_q")
+    check_length(state.body_qd, model.body_count, name, ".body_qd")
 
 
 def eval_fk(model: "Model", joint_q: Any, joint_qd: Any, mask: Any, state: State) -> None:
@@ -190,11 +191,11 @@ def eval_fk(model: "Model", joint_q: Any, joint_qd: Any, mask: Any, state: State
             is zero are left as they are.
     """
     tree = model._tree
-    check_length("joint_q", joint_q, model.joint_coord_count)
-    check_length("joint_qd", joint_qd, model.joint_dof_count)
+    check_length(joint_q, model.joint_coord_count, "joint_q")
+    check_length(joint_qd, model.joint_dof_count, "joint_qd")
     check_state("state", model, state)
     if mask is not None:
-        check_length("mask", mask, tree.articulations)
+        check_length(mask, tree.articulations, "mask")
     if tree.articulations:
         td.launch(
             place_all_bodies if mask is None else place_bodies,
