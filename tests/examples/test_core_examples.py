@@ -26,7 +26,7 @@ def test_a_standing_wave_swings_as_a_damped_oscillator():
     across = np.pi * (np.arange(wave.NODES) + 0.5) / wave.NODES
     mode = np.outer(np.cos(3 * across), np.cos(4 * across)).astype(np.float32)
     example.height.assign(mode)
-    for _ in range(90):
+    for _ in range(36):
         example.step()
     decay, natural = wave.DAMPING / 2, wave.WAVE_SPEED * 5 * np.pi / (wave.NODES * wave.SPACING)
     rate = np.sqrt(natural**2 - decay**2)
@@ -37,7 +37,7 @@ def test_a_standing_wave_swings_as_a_damped_oscillator():
 
 def test_the_ball_makes_waves_but_no_water():
     example = wave.Example()
-    for _ in range(240):
+    for _ in range(96):
         example.step()
         height = example.height.numpy()
         assert height.min() > -wave.LEVEL

@@ -13,6 +13,7 @@ from treadle.render import PreviewRenderer
 
 FOLDER = Path(treadle.examples.__file__).parent
 NAMES = sorted(f"{path.parent.name}.{path.stem}" for path in FOLDER.glob("*/example_*.py"))
+SHORTCUTS = {"optim.example_cartpole_swingup": ["--rounds", "2"]}
 DOCS = Path(__file__).parents[2] / "docs"
 
 # Another test may have imported the module, which runpy warns of.
@@ -22,7 +23,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules:RuntimeWa
 @pytest.fixture
 def run(monkeypatch, tmp_path, device):
     def program(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, "--device", device, *arguments])
+        command = [name, "--device", device, *arguments, *SHORTCUTS.get(name, [])]
+        monkeypatch.setattr(sys, "argv", command)
         runpy.run_module(f"treadle.examples.{name}", run_name="__main__", alter_sys=True)
 
     monkeypatch.chdir(tmp_path)

@@ -9,7 +9,7 @@ import numpy as np
 import treadle as td
 from treadle.examples._runner import make_renderer, run
 
-FPS, SUBSTEPS = 60, 2
+FPS, SUBSTEPS = 24, 5
 DT = 1.0 / (FPS * SUBSTEPS)
 WIDTH, NODES = 4.0, 128
 SPACING = WIDTH / (NODES - 1)
@@ -108,4 +108,4 @@ class Example:
 
 
 if __name__ == "__main__":
-    run(Example, "wave", num_frames=240)
+    run(Example, "wave", num_frames=96)
