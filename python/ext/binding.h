@@ -162,6 +162,10 @@ bool tdpy_tape_note(PyObject *object);
  */
 bool tdpy_warn_if_untaped(const char *function, PyObject *object);
 
+/* jpeg.c */
+
+bool tdpy_add_jpeg_type(PyObject *module);
+
 /* letterbox.c */
 
 PyObject *tdpy_letterbox_placements(PyObject *module, PyObject *args);

@@ -136,8 +136,8 @@ PyMODINIT_FUNC PyInit__core(void)
         PyModule_AddFunctions(module, tdpy_operator_functions) < 0 || !tdpy_add_launch(module) ||
         !tdpy_add_stream_type(module) || !tdpy_add_event_type(module) ||
         !tdpy_add_array_type(module) || !tdpy_add_tape_type(module) ||
-        !tdpy_add_graph_type(module) || !tdpy_add_handle_type(module) ||
-        !tdpy_add_builder(module) || !tdpy_add_cuda(module)) {
+        !tdpy_add_jpeg_type(module) || !tdpy_add_graph_type(module) ||
+        !tdpy_add_handle_type(module) || !tdpy_add_builder(module) || !tdpy_add_cuda(module)) {
         Py_CLEAR(module);
     }
     return module;

@@ -2,7 +2,7 @@
 #include "binding.h"
 
 #include "device/device.h"
-#include "device/nvrtc.h"
+#include "device/wheels.h"
 #include "jit/compiler.h"
 
 int tdpy_to_device(PyObject *ordinal, void *device)

@@ -1,44 +1,12 @@
 #include "device/nvrtc.h"
 
-#include "base/lock.h"
+#include "device/wheels.h"
 
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    MAX_WHEEL_FOLDERS = 16,
-    OLDEST_MAJOR = 12,
-    NEWEST_MAJOR = 13
-};
-
 tdi_nvrtc_api tdi_nvrtc;
-
-static char *wheel_folders[MAX_WHEEL_FOLDERS];
-static int wheel_folder_count;
-
-td_status tdi_add_wheel_folder(const char *folder)
-{
-    td_status status = TD_OK;
-    tdi_lock(TDI_LOCK_DEVICES);
-    if (wheel_folder_count < MAX_WHEEL_FOLDERS) {
-        char *copy = strdup(folder);
-        if (copy == NULL) {
-            status = tdi_no_memory();
-        } else {
-            wheel_folders[wheel_folder_count++] = copy;
-        }
-    }
-    tdi_unlock(TDI_LOCK_DEVICES);
-    return status;
-}
-
-static const char *toolkit_folder(void)
-{
-    const char *toolkit = getenv("CUDA_HOME");
-    return toolkit != NULL ? toolkit : "/usr/local/cuda";
-}
 
 static void try_headers(const char *parent, const char *child, tdi_nvrtc_api *api)
 {
@@ -56,10 +24,9 @@ static void find_headers(void *library, tdi_nvrtc_api *api)
     dlinfo(library, RTLD_DI_ORIGIN, origin);
     try_headers(origin, "../include", api);
     try_headers(origin, "../../cuda_runtime/include", api);
-    try_headers(toolkit_folder(), "include", api);
+    try_headers(tdi_toolkit_folder(), "include", api);
 }
 
-/* `folder` ends in a slash, or is empty to use the loader's own search. */
 static bool open_in(const char *folder, int major)
 {
 #define SYMBOL(name, parameters) {#name, offsetof(tdi_nvrtc_api, name)},
@@ -84,30 +51,14 @@ static bool open_in(const char *folder, int major)
     return true;
 }
 
-static bool open_major(int major)
-{
-    char folder[PATH_MAX];
-    for (int i = 0; i < wheel_folder_count; i++) {
-        snprintf(folder, sizeof folder, "%s/%s/lib/", wheel_folders[i],
-                 major == 12 ? "cuda_nvrtc" : "cu13");
-        if (open_in(folder, major)) {
-            return true;
-        }
-    }
-    snprintf(folder, sizeof folder, "%s/lib64/", toolkit_folder());
-    return open_in("", major) || open_in(folder, major);
-}
-
 td_status tdi_nvrtc_open(int driver_major)
 {
-    const int newest = driver_major < NEWEST_MAJOR ? driver_major : NEWEST_MAJOR;
-    for (int major = newest; major >= OLDEST_MAJOR; major--) {
-        if (open_major(major)) {
-            return TD_OK;
-        }
+    int major = driver_major;
+    if (tdi_find_library("cuda_nvrtc", &major, open_in)) {
+        return TD_OK;
     }
     return tdi_fail(TD_NO_DEVICE,
                     "NVRTC (libnvrtc.so.%d), which compiles the kernels, was not found; install it "
                     "with: pip install 'treadle[cuda%d]'",
-                    newest, newest);
+                    major, major);
 }

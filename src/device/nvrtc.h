@@ -49,8 +49,4 @@ extern tdi_nvrtc_api tdi_nvrtc;
 /* Opens the newest NVRTC whose code a driver for CUDA `driver_major` can load. */
 td_status tdi_nvrtc_open(int driver_major);
 
-/* Names a folder that may hold NVIDIA's wheels, such as site-packages/nvidia. It is searched before
- * the system's libraries, if it is added before the first use of a GPU. */
-td_status tdi_add_wheel_folder(const char *folder);
-
 #endif
