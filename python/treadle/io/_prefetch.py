@@ -85,8 +85,8 @@ class Workers:
                 self._threads.append(thread)
         return task
 
-    def close(self, last: Callable[[], object] | None = None) -> None:
-        """Cancels the calls that have not started, and ends the threads. One first calls `last`."""
+    def stop(self, last: Callable[[], object] | None = None) -> None:
+        """Cancels the calls that have not started, and tells the threads to end after `last`."""
         with self._lock:
             if not self._is_closed:
                 self._is_closed = True
@@ -96,6 +96,10 @@ class Workers:
                 if last is not None:
                     self._tasks.put(Task(last))
                 self._tasks.put(None)
+
+    def close(self, last: Callable[[], object] | None = None) -> None:
+        """Stops, and gives the threads a moment to end."""
+        self.stop(last)
         deadline = time.monotonic() + _PATIENCE
         for thread in self._threads:
             if thread is not threading.current_thread():
@@ -119,15 +123,21 @@ def _for_all_workers(method: Callable[[Workers], None]) -> None:
 
 # A thread that is still inside a decoder when the libraries unload could crash the process.
 atexit.register(_for_all_workers, Workers.close)
+atexit.register(_for_all_workers, Workers.stop)  # this runs first
 os.register_at_fork(after_in_child=lambda: _for_all_workers(Workers.reset))
 
 
 def map_ahead(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int, depth: int
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int,
+    depth: int,
+    helpers: Workers | None = None,
 ) -> Generator[Result, None, None]:
     """`map(function, items)` on threads, at most `depth` results ahead of the consumer.
 
     `items` is read on the consumer's thread. An exception, from it too, is raised in its turn.
+    `helpers`, to which `function` hands work, are closed first at the end.
     """
     source, process = iter(items), os.getpid()
     pending: deque[tuple[Item, Task[Result]]] = deque()
@@ -146,7 +156,7 @@ def map_ahead(
         top_up()
         return result
 
-    with closing(Workers(threads)) as workers:
+    with closing(Workers(threads)) as workers, closing(helpers or workers):
         top_up()
         while pending:
             yield take()

@@ -1,0 +1,147 @@
+"""Decodes one file with Pillow, to an upright image on the host."""
+
+import errno
+import os
+import stat
+import struct
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from PIL import Image, ImageFile, TiffImagePlugin
+
+from treadle import cv
+from treadle._device import CPU
+from treadle._dtypes import CODES
+from treadle.cv._tensor import Tensor
+from treadle.io._errors import DecodeError
+from treadle.io._image_formats import FORMATS
+from treadle.io._image_headers import (
+    FIRST_READ,
+    JPEG_START,
+    exif_orientation,
+    read_jpeg_header,
+    upright,
+)
+from treadle.io._image_modes import eight_bit_pixels
+
+MAX_PIXELS = 1 << 27
+UINT8 = CODES[np.dtype(np.uint8)]
+
+_JPEG_END = b"\xff\xd9"
+_JPEG_FILLER = b"\xff\x00" * 8  # the 64 bits that libjpeg may read ahead
+_JPEG_MAX_BYTES_A_PIXEL = 64
+
+
+def decode_file(path: Path, mode: str, max_pixels: int) -> Tensor:
+    """The first picture in a file, as dense uint8 HWC in the mode "RGB", "RGBA" or "L"."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a pipe would wait for its writer
+    try:
+        status = os.fstat(descriptor)
+        if stat.S_ISDIR(status.st_mode):
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+        if not stat.S_ISREG(status.st_mode):
+            raise ValueError("it is not a regular file")
+        start = os.pread(descriptor, min(status.st_size, FIRST_READ), 0)
+        if start.startswith(JPEG_START):
+            return _decode_jpeg(descriptor, start, status.st_size, mode, max_pixels)
+        with os.fdopen(descriptor, "rb", closefd=False) as file:
+            return _decode_other(file, start, mode, max_pixels)
+    except (MemoryError, IsADirectoryError):
+        raise
+    except Exception as error:  # Pillow's readers meet bad data with errors of every kind
+        raise DecodeError(path, str(error) or type(error).__name__) from error
+    finally:
+        os.close(descriptor)
+
+
+def _check_size(width: int, height: int, max_pixels: int) -> None:
+    if width * height > max_pixels:
+        raise ValueError(f"its {width}x{height} pixels are more than max_pixels={max_pixels}")
+
+
+def _dense(pixels: Any, orientation: int) -> Tensor:
+    return upright(Tensor._over(pixels)._with_layout("HWC"), orientation)._clone(CPU)
+
+
+def _decode_jpeg(descriptor: int, data: bytes, length: int, mode: str, max_pixels: int) -> Tensor:
+    header = read_jpeg_header(descriptor, data)
+    size = width, height = header.width, header.height
+    _check_size(width, height, max_pixels)
+    # A film may follow the picture.
+    length = min(length, header.length + FIRST_READ + _JPEG_MAX_BYTES_A_PIXEL * width * height)
+    if len(data) < length:
+        data = os.pread(descriptor, length, 0)
+    if not data.endswith(_JPEG_END):
+        if data.find(_JPEG_END, header.length) < 0:
+            raise ValueError("the file is truncated")
+    elif header.has_one_scan:
+        # At an early end marker libjpeg paints the rest grey. With none, it reports the shortage.
+        data = data[: -len(_JPEG_END)] + _JPEG_FILLER
+
+    if mode != "RGB" or header.channels == 4:
+        image = Image.new("CMYK" if header.channels == 4 else "RGB", size, None)
+        _run_libjpeg(image, data, "CMYK;I" if header.channels == 4 else "RGB")
+        return _dense(eight_bit_pixels(image, mode), header.orientation)
+    # Pillow's pixels have four bytes. It writes them to our memory, and one pass packs and turns.
+    padded = Tensor._allocate(CPU, UINT8, (height, width, 4), False)._with_layout("HWC")
+    memory: Any = memoryview(padded)
+    _run_libjpeg(Image.frombuffer("RGBX", size, memory, "raw", "RGBX", 0, 1), data, "RGB")
+    packed: Tensor = cv.cvtcolor(upright(padded, header.orientation), cv.ColorConversion.RGBA2RGB)
+    return packed
+
+
+def _run_libjpeg(image: Image.Image, data: bytes, stored_mode: str) -> None:
+    try:
+        image.frombytes(data, "jpeg", stored_mode, "")
+    except ValueError as error:
+        raise ValueError(f"the JPEG is truncated or damaged ({error})") from error
+
+
+def _decode_other(file: IO[bytes], start: bytes, mode: str, max_pixels: int) -> Tensor:
+    image = _open(file, start)
+    _check_size(*image.size, max_pixels)
+    is_tiff = isinstance(image, TiffImagePlugin.TiffImageFile)
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        # If it had to allocate, this reader would apply Pillow's global limit.
+        size = image.tag_v2[TiffImagePlugin.IMAGEWIDTH], image.tag_v2[TiffImagePlugin.IMAGELENGTH]
+        image.im = Image.new(image.mode, size).im
+    _load_whole(image)
+    # Pillow turns a TIFF itself.
+    orientation = 1 if is_tiff else exif_orientation(image.info.get("exif") or b"")
+    return _dense(eight_bit_pixels(image, mode), orientation)
+
+
+def _open(file: IO[bytes], start: bytes) -> ImageFile.ImageFile:
+    """As `Image.open`, which would apply Pillow's global limit in place of the caller's."""
+    if not start:
+        raise ValueError("the file is empty")
+    Image.preinit()
+    for format in FORMATS:
+        if format.name not in Image.OPEN:
+            Image.init()
+        reader, accepts = Image.OPEN.get(format.name, (None, None))
+        if reader and accepts and accepts(start[:16]) is True:
+            try:
+                return reader(file, "")
+            except SyntaxError as error:
+                raise ValueError(f"it is damaged or unsupported {format.name} ({error})") from error
+    raise ValueError(f"it is not an image in {', '.join(format.name for format in FORMATS)}")
+
+
+def _load_whole(image: Any) -> None:
+    """Fails on a short file even if the program has set `ImageFile.LOAD_TRUNCATED_IMAGES`."""
+    read = getattr(image, "load_read", lambda count: image.fp.read(count))
+
+    def read_or_fail(count: int) -> Any:
+        with suppress(IndexError, struct.error):
+            if data := read(count):
+                return data
+        raise ValueError("the file is truncated")
+
+    image.load_read = read_or_fail
+    try:
+        image.load()
+    finally:
+        del image.load_read  # a cycle, which would hold the pixels until the next collection
