@@ -7,7 +7,7 @@ import treadle as td
 from treadle.examples.optim import example_cartpole_swingup as swingup
 
 
-@pytest.mark.parametrize("noise", [0.0, pytest.param(1.0, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("noise", [0.0, 1.0])
 def test_the_pole_goes_from_hanging_to_standing_still(device, noise):
     with td.ScopedDevice(device):
         example = swingup.Example(stage_path=None)

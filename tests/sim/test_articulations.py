@@ -263,6 +263,27 @@ def test_urdf_defaults_are_stable_on_light_links(device, tmp_path):
     assert np.abs(values(run(model, 1200).joint_q)).max() < 1e-4
 
 
+@pytest.mark.parametrize(("gain", "ke"), [(100.0, 1e4), (1e7, 1e8)])
+def test_a_dropped_quadruped_stands_on_its_drives(device, gain, ke):
+    builder = sim.ModelBuilder()
+    torso = builder.add_body(pose((0, 0.8, 0), (1, 1, 1), 0.1))
+    builder.add_shape_box(torso, hx=0.3, hy=0.05, hz=0.2, density=200.0, ke=ke)
+    builder.add_joint_free(torso)
+    for hip in [(x, 0, z) for x in (-0.3, 0.3) for z in (-0.2, 0.2)]:
+        parent = torso
+        for place, axis in [(hip, (1, 0, 0)), ((0, -0.25, 0), (0, 0, 1))]:
+            leg = builder.add_body()
+            builder.add_shape_capsule(leg, (0, -0.125, 0), radius=0.02, half_height=0.125, ke=ke)
+            drive = {"target_ke": gain, "target_kd": 10.0}
+            builder.add_joint_revolute(parent, leg, pose(place), axis=axis, **drive)
+            parent = leg
+    model = builder.finalize(device)
+    state = run(model, 3000)
+    sunk = values(model.body_mass).sum() * G / (4 * ke)
+    assert values(state.body_q)[torso, 1] == pytest.approx(0.52 - sunk, abs=3e-4)
+    assert np.abs(values(state.body_qd)).max() < 1e-3
+
+
 def test_a_joint_with_nothing_to_move_keeps_its_speed(device):
     model = pendulums([{}]).finalize(device)
     model.body_mass.zero_()
