@@ -21,7 +21,7 @@ HOLD = 20  # the last steps, in which the pole should stand
 ROUNDS = 2000
 RATE = 0.3  # in newtons a round
 EFFORT = 1e-5  # the cost of a squared newton
-CAMERA = ((1.2, 2.2, 6.0), (0.0, 1.3, 0.0), 36.0)
+CAMERA = ((1.0, 1.8, 4.2), (0.2, 1.3, 0.0), 36.0)
 
 
 @td.kernel
