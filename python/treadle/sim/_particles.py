@@ -111,11 +111,11 @@ def advance(
 
 
 def _check_sizes(model: Model, state_in: State, state_out: State) -> None:
-    check_length("state_in.particle_q", state_in.particle_q, model.particle_count)
-    check_length("state_in.particle_qd", state_in.particle_qd, model.particle_count)
-    check_length("state_in.particle_f", state_in.particle_f, model.particle_count)
-    check_length("state_out.particle_q", state_out.particle_q, model.particle_count)
-    check_length("state_out.particle_qd", state_out.particle_qd, model.particle_count)
+    check_length(state_in.particle_q, model.particle_count, "state_in.particle_q")
+    check_length(state_in.particle_qd, model.particle_count, "state_in.particle_qd")
+    check_length(state_in.particle_f, model.particle_count, "state_in.particle_f")
+    check_length(state_out.particle_q, model.particle_count, "state_out.particle_q")
+    check_length(state_out.particle_qd, model.particle_count, "state_out.particle_qd")
 
 
 def _collide(model: Model, q: td.array, qd: td.array, dt: float, pair_f: td.array) -> None:
