@@ -21,6 +21,7 @@ HOLD = 20  # the last steps, in which the pole should stand
 ROUNDS = 2000
 RATE = 0.3  # in newtons a round
 EFFORT = 1e-5  # the cost of a squared newton
+RAIL_HEIGHT = 1.3
 CAMERA = ((1.0, 1.8, 4.2), (0.2, 1.3, 0.0), 36.0)
 
 
@@ -41,7 +42,7 @@ def add_distance(q: td.array[float], qd: td.array[float], cost: td.array[float])
 
 def build_cartpole() -> sim.Model:
     builder = sim.ModelBuilder()
-    rail = td.transform((0.0, 1.3, 0.0), td.quat_identity())
+    rail = td.transform((0.0, RAIL_HEIGHT, 0.0), td.quat_identity())
     builder.add_shape_box(-1, rail.p, hx=2.5, hy=0.02, hz=0.02, color=(0.62, 0.65, 0.7))
 
     cart = builder.add_body(name="cart")
@@ -60,6 +61,11 @@ def build_cartpole() -> sim.Model:
     return model
 
 
+def tip_of_pole(state: sim.State) -> tuple[float, float, float]:
+    place, angle = state.joint_q.numpy().tolist()
+    return place - math.sin(angle), RAIL_HEIGHT + math.cos(angle), 0.12
+
+
 class Example:
     def __init__(
         self, stage_path: str | None = "example_cartpole_swingup.usd", rounds: int = ROUNDS
@@ -73,7 +79,10 @@ class Example:
         self.integrator = sim.SemiImplicitIntegrator()
         self.optimizer = td.optim.Adam([self.pushes], lr=RATE, betas=(0.97, 0.99))
         self.rounds, self.frame = rounds, 0
+        self.trail = [tip_of_pole(self.states[0])]
         self.renderer = make_renderer(stage_path, CAMERA, self.model, fps=FPS)
+        if self.renderer:
+            self.renderer.render_ground()  # scenery: the pole never reaches it
 
     def attempt(self) -> None:
         self.cost.zero_()
@@ -106,6 +115,8 @@ class Example:
         if self.renderer:
             self.renderer.begin_frame((self.frame - 1) / FPS)
             self.renderer.render(self.states[self.frame])
+            self.trail.append(tip_of_pole(self.states[self.frame]))
+            self.renderer.render_line_strip("trail", self.trail, (0.3, 0.5, 0.85), 0.006)
             self.renderer.end_frame()
 
 
