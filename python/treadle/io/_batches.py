@@ -17,6 +17,7 @@ from treadle._runtime import get_num_threads
 from treadle.cv._batches import ImageBatchVarShape
 from treadle.cv._tensor import Tensor
 from treadle.io._batches_upload import Uploader
+from treadle.io._gpu_jpeg import decode_on_gpu
 from treadle.io._image_decoding import MAX_PIXELS, decode_file
 from treadle.io._image_listing import ErrorHandler, walk_images
 from treadle.io._image_reading import PathLike, as_path, check_options
@@ -58,7 +59,12 @@ class _Loader:
         self._of_thread = threading.local()
 
     def load(self, paths: list[Path]) -> _Loaded:
-        outcomes = list(zip(paths, self._load_with_pillow(paths), strict=True))
+        decoded = decode_on_gpu(paths, self.device.ordinal, self.mode, self.max_pixels)
+        if isinstance(decoded, Tensor):
+            return _Loaded(ImageBatch._holding(decoded, paths), [])
+        pairs = list(zip(paths, decoded, strict=True))
+        rest = iter(self._load_with_pillow([path for path, image in pairs if image is None]))
+        outcomes = [(path, next(rest) if image is None else image) for path, image in pairs]
         images = [each for _, each in outcomes if isinstance(each, Tensor)]
         kept = [path for path, each in outcomes if isinstance(each, Tensor)]
         failures = [(path, each) for path, each in outcomes if isinstance(each, OSError)]
@@ -69,7 +75,7 @@ class _Loader:
         tasks = [self.decoders.submit(self._decode, path) for path in paths]
         # Waiting for the last first spares this thread a waking for each file.
         outcomes = [task.result() for task in reversed(tasks)][::-1]
-        if self.device.is_cpu:
+        if self.device.is_cpu or not outcomes:
             return outcomes
         copies = iter(self._uploader().upload([x for x in outcomes if isinstance(x, Tensor)]))
         return [next(copies) if isinstance(each, Tensor) else each for each in outcomes]

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from treadle._device import DeviceLike, ordinal_of
 from treadle._errors import InvalidError
 from treadle.cv._tensor import Tensor
+from treadle.io._gpu_jpeg import decode_on_gpu
 from treadle.io._image_decoding import MAX_PIXELS, decode_file
 from treadle.io._image_modes import MODES
 
@@ -35,5 +36,7 @@ def imread(
     more than `max_pixels`, raises `DecodeError`.
     """
     check_options("imread", mode, max_pixels)
-    ordinal = ordinal_of(device)
-    return decode_file(as_path(path), mode, max_pixels)._on(ordinal)
+    ordinal, file = ordinal_of(device), as_path(path)
+    decoded = decode_on_gpu([file], ordinal, mode, max_pixels)
+    image = decoded._item(0) if isinstance(decoded, Tensor) else decoded[0]
+    return decode_file(file, mode, max_pixels)._on(ordinal) if image is None else image
