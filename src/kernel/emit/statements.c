@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 enum {
-    MAX_JOINED_CHECKS = 32
+    MAX_JOINED_CHECKS = 32,
+    MAX_NATURAL_DEPTH = 3,
 };
 
 typedef struct body {
@@ -104,9 +105,23 @@ static tdi_instruction with_site(const body *b, tdi_id id)
     return it;
 }
 
+/* Whether it is made of thread indices and natural numbers, as 3 * i + 1 is. */
+static bool is_natural(const tdi_code *code, tdi_id id, int depth)
+{
+    const tdi_instruction it = code->items[id];
+    if (it.op == TDI_OP_ADD || it.op == TDI_OP_MUL) {
+        return depth > 0 && is_natural(code, it.operands[0], depth - 1) &&
+               is_natural(code, it.operands[1], depth - 1);
+    }
+    return it.op == TDI_OP_TID || (it.op == TDI_OP_CONSTANT && it.integer >= 0);
+}
+
+/* On a GPU, where wrapping is never free, a natural index that overflows is a fault. */
 static bool may_be_negative(const body *b, tdi_id index)
 {
-    return b->code->items[b->code->items[index].operands[0]].op != TDI_OP_TID;
+    const tdi_id position = b->code->items[index].operands[0];
+    return b->writer->is_cuda ? !is_natural(b->code, position, MAX_NATURAL_DEPTH)
+                              : b->code->items[position].op != TDI_OP_TID;
 }
 
 static void write_check(const body *b, tdi_id id)
@@ -147,8 +162,9 @@ static tdi_id write_index_checks(body *b, tdi_id first)
     for (int i = 0; i < count; i++) {
         /* Another test than the one above, or its parts would be kept for this cold path. */
         write_line(b,
-                   i + 1 < count ? "TDK_CHECK($0 < $1 && $0 >= -$1, $i, $0, $1);"
-                                 : "TDK_CHECK(0, $i, $0, $1);",
+                   i + 1 == count                  ? "TDK_CHECK(0, $i, $0, $1);"
+                   : may_be_negative(b, checks[i]) ? "TDK_CHECK($0 < $1 && $0 >= -$1, $i, $0, $1);"
+                                                   : "TDK_CHECK($0 < $1 && $0 >= 0, $i, $0, $1);",
                    with_site(b, checks[i]));
     }
     b->depth--;
