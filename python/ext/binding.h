@@ -102,6 +102,10 @@ bool tdpy_add_graph_type(PyObject *module);
 
 extern PyMethodDef tdpy_grid_functions[];
 
+/* pixels.c */
+
+extern PyMethodDef tdpy_pixel_functions[];
+
 /* hierarchy.c */
 
 extern PyMethodDef tdpy_hierarchy_functions[];

@@ -36,6 +36,9 @@ def operator_tables() -> list[tuple[str, str, str, int, list[tuple[Any, ...]], s
 def letterbox_placements(src: object, dst: object, /) -> tuple[bytearray, bool]:
     """Four doubles for each image, its scale and its offset; and whether `src` is a batch."""
 
+def pack_pixels(dst: object, src: object, /) -> None:
+    """Copies three of each four bytes, between dense buffers, on the calling thread."""
+
 def make_operator(index: int, into: bool, name: str, doc: str, /) -> Callable[..., Any]: ...
 def context_push(device: int, /) -> None: ...
 def context_pop(device: int, /) -> None: ...

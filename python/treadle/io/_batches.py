@@ -20,6 +20,7 @@ from treadle.io._batches_upload import Uploader
 from treadle.io._gpu_jpeg import decode_on_gpu
 from treadle.io._image_decoding import MAX_PIXELS, decode_file
 from treadle.io._image_listing import ErrorHandler, walk_images
+from treadle.io._image_memory import ImageMemory
 from treadle.io._image_reading import PathLike, as_path, check_options
 from treadle.io._prefetch import Workers, map_ahead
 
@@ -72,7 +73,8 @@ class _Loader:
 
     def _load_with_pillow(self, paths: list[Path]) -> list[Tensor | OSError]:
         """For each file, its image on the device or the reason that there is none."""
-        tasks = [self.decoders.submit(self._decode, path) for path in paths]
+        memory = ImageMemory(len(paths))
+        tasks = [self.decoders.submit(self._decode, path, memory) for path in paths]
         # Waiting for the last first spares this thread a waking for each file.
         outcomes = [task.result() for task in reversed(tasks)][::-1]
         if self.device.is_cpu or not outcomes:
@@ -80,9 +82,9 @@ class _Loader:
         copies = iter(self._uploader().upload([x for x in outcomes if isinstance(x, Tensor)]))
         return [next(copies) if isinstance(each, Tensor) else each for each in outcomes]
 
-    def _decode(self, path: Path) -> Tensor | OSError:
+    def _decode(self, path: Path, memory: ImageMemory) -> Tensor | OSError:
         try:
-            return decode_file(path, self.mode, self.max_pixels)
+            return decode_file(path, self.mode, self.max_pixels, memory)
         except OSError as error:
             # The frames of a traceback would keep the half-decoded pixels alive.
             error.__cause__ = error.__context__ = None

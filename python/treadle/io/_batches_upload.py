@@ -1,16 +1,14 @@
 """Moves decoded images to a GPU, beside the work that is running there."""
 
 import itertools
-import math
 from collections.abc import Sequence
 
 from treadle._device import CPU, Device
 from treadle._stream import Stream
 from treadle.cv._tensor import Tensor
-from treadle.io._image_decoding import UINT8
+from treadle.io._image_memory import UINT8, aligned_bytes, image_in
 
 _STAGING_BYTES = 16 << 20
-_ALIGNMENT = 256
 
 
 class Uploader:
@@ -22,11 +20,12 @@ class Uploader:
 
     def upload(self, images: Sequence[Tensor]) -> list[Tensor]:
         """Finished copies of dense uint8 images, which share one block of the device's memory."""
-        lengths = (-(-math.prod(image.shape) // _ALIGNMENT) * _ALIGNMENT for image in images)
-        offsets = [0, *itertools.accumulate(lengths)]
+        offsets = [0, *itertools.accumulate(aligned_bytes(image.shape) for image in images)]
         with self.stream:
             block = Tensor._allocate(self.stream._ordinal, UINT8, (offsets[-1],), False)
-        copies = [_place(block, at, image) for image, at in zip(images, offsets, strict=False)]
+        copies = [
+            image_in(block, at, image.shape) for image, at in zip(images, offsets, strict=False)
+        ]
         first = 0
         while first < len(images):
             start, last = offsets[first], first
@@ -46,9 +45,5 @@ class Uploader:
             pinned = self.stream.device.is_cuda
             self._staging = Tensor._allocate(CPU, UINT8, (_STAGING_BYTES,), pinned)
         for image, offset in zip(images, offsets, strict=False):
-            _place(self._staging, offset - offsets[0], image)._copy_from(image)
+            image_in(self._staging, offset - offsets[0], image.shape)._copy_from(image)
         return self._staging[: offsets[-1] - offsets[0]]
-
-
-def _place(block: Tensor, offset: int, model: Tensor) -> Tensor:
-    return block._view(UINT8, model.shape, model._strides, offset)._with_layout("HWC")

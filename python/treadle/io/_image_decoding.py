@@ -8,12 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 from PIL import Image, ImageFile, TiffImagePlugin
 
-from treadle import cv
+from treadle import _core, cv
 from treadle._device import CPU
-from treadle._dtypes import CODES
 from treadle.cv._tensor import Tensor
 from treadle.io._errors import DecodeError
 from treadle.io._image_formats import FORMATS
@@ -24,18 +22,21 @@ from treadle.io._image_headers import (
     read_jpeg_header,
     upright,
 )
+from treadle.io._image_memory import UINT8, ImageMemory
 from treadle.io._image_modes import eight_bit_pixels
 
 MAX_PIXELS = 1 << 27
-UINT8 = CODES[np.dtype(np.uint8)]
 
 _JPEG_END = b"\xff\xd9"
 _JPEG_FILLER = b"\xff\x00" * 8  # the 64 bits that libjpeg may read ahead
 _JPEG_MAX_BYTES_A_PIXEL = 64
 
 
-def decode_file(path: Path, mode: str, max_pixels: int) -> Tensor:
+def decode_file(
+    path: Path, mode: str, max_pixels: int, memory: ImageMemory | None = None
+) -> Tensor:
     """The first picture in a file, as dense uint8 HWC in the mode "RGB", "RGBA" or "L"."""
+    memory = memory or ImageMemory(1)
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a pipe would wait for its writer
     try:
         status = os.fstat(descriptor)
@@ -45,9 +46,9 @@ def decode_file(path: Path, mode: str, max_pixels: int) -> Tensor:
             raise ValueError("it is not a regular file")
         start = os.pread(descriptor, min(status.st_size, FIRST_READ), 0)
         if start.startswith(JPEG_START):
-            return _decode_jpeg(descriptor, start, status.st_size, mode, max_pixels)
+            return _decode_jpeg(descriptor, start, status.st_size, mode, max_pixels, memory)
         with os.fdopen(descriptor, "rb", closefd=False) as file:
-            return _decode_other(file, start, mode, max_pixels)
+            return _decode_other(file, start, mode, max_pixels, memory)
     except (MemoryError, IsADirectoryError):
         raise
     except Exception as error:  # Pillow's readers meet bad data with errors of every kind
@@ -61,11 +62,16 @@ def _check_size(width: int, height: int, max_pixels: int) -> None:
         raise ValueError(f"its {width}x{height} pixels are more than max_pixels={max_pixels}")
 
 
-def _dense(pixels: Any, orientation: int) -> Tensor:
-    return upright(Tensor._over(pixels)._with_layout("HWC"), orientation)._clone(CPU)
+def _dense(pixels: Any, orientation: int, memory: ImageMemory) -> Tensor:
+    turned = upright(Tensor._over(pixels), orientation)
+    dense = memory.take(turned.shape)
+    dense._copy_from(turned)
+    return dense
 
 
-def _decode_jpeg(descriptor: int, data: bytes, length: int, mode: str, max_pixels: int) -> Tensor:
+def _decode_jpeg(
+    descriptor: int, data: bytes, length: int, mode: str, max_pixels: int, memory: ImageMemory
+) -> Tensor:
     header = read_jpeg_header(descriptor, data)
     size = width, height = header.width, header.height
     _check_size(width, height, max_pixels)
@@ -83,12 +89,17 @@ def _decode_jpeg(descriptor: int, data: bytes, length: int, mode: str, max_pixel
     if mode != "RGB" or header.channels == 4:
         image = Image.new("CMYK" if header.channels == 4 else "RGB", size, None)
         _run_libjpeg(image, data, "CMYK;I" if header.channels == 4 else "RGB")
-        return _dense(eight_bit_pixels(image, mode), header.orientation)
-    # Pillow's pixels have four bytes. It writes them to our memory, and one pass packs and turns.
-    padded = Tensor._allocate(CPU, UINT8, (height, width, 4), False)._with_layout("HWC")
-    memory: Any = memoryview(padded)
-    _run_libjpeg(Image.frombuffer("RGBX", size, memory, "raw", "RGBX", 0, 1), data, "RGB")
-    packed: Tensor = cv.cvtcolor(upright(padded, header.orientation), cv.ColorConversion.RGBA2RGB)
+        return _dense(eight_bit_pixels(image, mode), header.orientation, memory)
+    # Pillow's pixels have four bytes. It writes them to memory that the pool keeps warm.
+    padded: Any = Tensor._allocate(CPU, UINT8, (height, width, 4), False)
+    _run_libjpeg(Image.frombuffer("RGBX", size, padded, "raw", "RGBX", 0, 1), data, "RGB")
+    if header.orientation == 1:
+        packed = memory.take((height, width, 3))
+        _core.pack_pixels(packed, padded)
+    else:
+        turned = upright(padded, header.orientation)
+        packed = memory.take((*turned.shape[:2], 3))
+        cv.cvtcolor_into(packed, turned, cv.ColorConversion.RGBA2RGB)
     return packed
 
 
@@ -99,7 +110,9 @@ def _run_libjpeg(image: Image.Image, data: bytes, stored_mode: str) -> None:
         raise ValueError(f"the JPEG is truncated or damaged ({error})") from error
 
 
-def _decode_other(file: IO[bytes], start: bytes, mode: str, max_pixels: int) -> Tensor:
+def _decode_other(
+    file: IO[bytes], start: bytes, mode: str, max_pixels: int, memory: ImageMemory
+) -> Tensor:
     image = _open(file, start)
     _check_size(*image.size, max_pixels)
     is_tiff = isinstance(image, TiffImagePlugin.TiffImageFile)
@@ -110,7 +123,7 @@ def _decode_other(file: IO[bytes], start: bytes, mode: str, max_pixels: int) -> 
     _load_whole(image)
     # Pillow turns a TIFF itself.
     orientation = 1 if is_tiff else exif_orientation(image.info.get("exif") or b"")
-    return _dense(eight_bit_pixels(image, mode), orientation)
+    return _dense(eight_bit_pixels(image, mode), orientation, memory)
 
 
 def _open(file: IO[bytes], start: bytes) -> ImageFile.ImageFile:
