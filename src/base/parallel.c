@@ -20,6 +20,7 @@ static struct thread_pool {
     pthread_mutex_t mutex;
     pthread_cond_t wake;
     int started;           /* threads, the caller aside */
+    atomic_int numbered;   /* those of them that have begun to run */
     atomic_bool busy;      /* a caller owns the fields below */
     atomic_int sleepers;   /* threads that wait on `wake` */
     atomic_int seats;      /* threads that may still join the loop; each takes a worker number */
@@ -31,6 +32,7 @@ static struct thread_pool {
 } pool = {.mutex = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
 
 static atomic_int thread_count;
+static _Thread_local int thread_number;
 
 static void run_tasks(int worker)
 {
@@ -69,6 +71,7 @@ static void wait_for_loop(void)
 static void *serve(void *unused)
 {
     (void)unused;
+    thread_number = ++pool.numbered;
     for (;;) {
         const int worker = take_seat();
         if (worker > 0) {
@@ -140,6 +143,11 @@ void tdi_parallel_for(int64_t count, int workers, tdi_task_fn task, void *contex
         sched_yield();
     }
     pool.busy = false;
+}
+
+int tdi_pool_thread_number(void)
+{
+    return thread_number;
 }
 
 /* A forked child has none of the parent's threads, and starts its own when it needs them. */

@@ -11,4 +11,7 @@ typedef void (*tdi_task_fn)(void *context, int64_t index, int worker);
  * which the caller is one. While the pool serves another call, the caller does it all. */
 void tdi_parallel_for(int64_t count, int workers, tdi_task_fn task, void *context);
 
+/* Of a thread of the pool, a number from 1 up that it keeps, unlike `worker`; of any other, 0. */
+int tdi_pool_thread_number(void);
+
 #endif

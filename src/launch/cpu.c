@@ -13,15 +13,25 @@ enum {
     TASKS_PER_WORKER = 8,
     TASK_MULTIPLE = 64, /* threads, so that tasks hold whole vectors and share no cache line */
     ATOMIC_COST = 20,
+    MAX_SHARES = 64,
 };
 
 static const double nanoseconds_per_cost = 0.05;
+
+/* The tasks that one thread of the pool takes first. It is the same thread at each launch, so a
+ * simulation's data stays in that core's cache. */
+typedef struct share {
+    _Alignas(64) atomic_llong next;
+    int64_t end;
+} share;
 
 typedef struct job {
     const tdi_compiled *code;
     const tdk_launch *launch;
     int rank;
     int64_t task_threads;
+    share *shares;
+    int share_count;
     atomic_llong nanoseconds;
 } job;
 
@@ -98,14 +108,35 @@ static void run_range(const job *j, int64_t first, int64_t count)
     }
 }
 
-static void run_task(void *context, int64_t index, int worker)
+static void run_shares(void *context, int64_t index, int worker)
 {
-    (void)worker;
+    (void)index, (void)worker;
     job *j = context;
-    const int64_t first = index * j->task_threads;
+    const int home = tdi_pool_thread_number();
     const int64_t start = tdi_now();
-    run_range(j, first, smaller(j->task_threads, j->launch->threads - first));
+    for (int k = 0; k < j->share_count; k++) {
+        share *s = &j->shares[(home + k) % j->share_count];
+        for (int64_t task; s->next < s->end && (task = s->next++) < s->end;) {
+            const int64_t first = task * j->task_threads;
+            run_range(j, first, smaller(j->task_threads, j->launch->threads - first));
+        }
+    }
     j->nanoseconds += tdi_now() - start;
+}
+
+static void run_on_pool(job *j, int workers)
+{
+    const int64_t tasks = (j->launch->threads - 1) / j->task_threads + 1;
+    share shares[MAX_SHARES];
+    const int count = (int)smaller(workers, MAX_SHARES);
+    for (int k = 0; k < count; k++) {
+        atomic_init(&shares[k].next, tasks * k / count);
+        shares[k].end = tasks * (k + 1) / count;
+    }
+    j->shares = shares;
+    j->share_count = count;
+    tdi_parallel_for(workers, workers, run_shares, j);
+    j->shares = NULL;
 }
 
 /* Atomics are plain additions on one thread, and what they cost on several depends on how often
@@ -171,7 +202,7 @@ void tdi_cpu_launch(tdi_compiled *code, tdk_launch *launch, int rank)
     launch->is_parallel = workers > 1;
     j.task_threads = size_tasks(threads, workers);
     const int64_t start = is_trial ? tdi_now() : 0;
-    tdi_parallel_for((threads - 1) / j.task_threads + 1, workers, run_task, &j);
+    run_on_pool(&j, workers);
     note_work(&code->pace, (float)j.nanoseconds / (float)threads);
     if (is_trial) {
         note_wait(&code->pace, workers > 1, (float)(tdi_now() - start) / (float)threads);
