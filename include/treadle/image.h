@@ -553,6 +553,24 @@ typedef struct td_cvtcolor_opts {
 TD_API td_status td_cvtcolor(td_stream *stream, td_array **dst, const td_array *src,
                              const td_cvtcolor_opts *opts);
 
+typedef enum td_color_spec {
+    TD_COLOR_SPEC_BT601,
+    TD_COLOR_SPEC_BT709,
+    TD_COLOR_SPEC_BT2020,
+} td_color_spec;
+
+typedef struct td_advcvtcolor_opts {
+    TD_OPTS_HEADER;
+    td_color_code code; /* one that reads or writes YUV 4:2:0 or 4:2:2 */
+    td_color_spec spec;
+    int32_t full_range; /* 1 if YUV spans 0 to 255; 0 if Y spans 16 to 235 */
+} td_advcvtcolor_opts;
+
+/* Converts bytes to and from subsampled YUV, with a chosen matrix and range. Chroma is the mean of
+ * each 2 x 2 pixels, and is repeated when it is read. */
+TD_API td_status td_advcvtcolor(td_stream *stream, td_array **dst, const td_array *src,
+                                const td_advcvtcolor_opts *opts);
+
 typedef struct td_convertto_opts {
     TD_OPTS_HEADER;
     td_dtype dtype; /* output */

@@ -9,6 +9,7 @@
 /* X(name) for every operator, each defined as tdi_op_NAME in ops/NAME.c. */
 #define TDI_OPERATORS(X)                                                                           \
     X(adaptivethreshold)                                                                           \
+    X(advcvtcolor)                                                                                 \
     X(averageblur)                                                                                 \
     X(bilateral_filter)                                                                            \
     X(bndbox)                                                                                      \

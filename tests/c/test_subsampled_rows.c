@@ -14,6 +14,7 @@ static tdi_yuv_run random_run(tdi_packing packing, int64_t pixels, int channels,
                        .is_dense = true,
                        .channels = channels,
                        .blue = blue};
+    run.weights = tdi_yuv_weights_of(random_int(TDI_YUV_OPENCV, TDI_YUV_BT2020), random_int(0, 1));
     run.chroma_step = tdi_chroma_step(packing) * run.luma_step;
     char *first = guarded(pairs * run.chroma_step);
     if (tdi_is_422(packing)) {
@@ -47,14 +48,16 @@ static void test_encode(const tdi_rows *tuned)
     const tdi_packing packing = (tdi_packing)random_int(TDI_NV12, TDI_YV12);
     const int64_t pixels = 2 * random_int(1, 100);
     const tdi_yuv_run wanted = random_run(packing, pixels, random_int(3, 4), 2 * random_int(0, 1));
-    const tdi_yuv_run actual = random_run(packing, pixels, wanted.channels, wanted.blue);
+    tdi_yuv_run actual = random_run(packing, pixels, wanted.channels, wanted.blue);
+    actual.weights = wanted.weights;
+    const uint8_t *below = guarded(pixels * wanted.channels);
     const uint8_t *colours = guarded(pixels * wanted.channels);
-    tdi_plain_encode_yuv(&wanted, colours, pixels, true);
-    tuned->encode_yuv(&actual, colours, pixels, true);
+    tdi_plain_encode_yuv(&wanted, colours, below, pixels);
+    tuned->encode_yuv(&actual, colours, below, pixels);
     /* This leaves the chroma as it is. */
     colours = guarded(pixels * wanted.channels);
-    tdi_plain_encode_yuv(&wanted, colours, pixels, false);
-    tuned->encode_yuv(&actual, colours, pixels, false);
+    tdi_plain_encode_yuv(&wanted, colours, NULL, pixels);
+    tuned->encode_yuv(&actual, colours, NULL, pixels);
     CHECK(memcmp(actual.row.y, wanted.row.y, (size_t)pixels) == 0);
     for (int64_t at = 0; at < pixels / 2 * wanted.chroma_step; at += wanted.chroma_step) {
         CHECK(actual.row.u[at] == wanted.row.u[at] && actual.row.v[at] == wanted.row.v[at]);

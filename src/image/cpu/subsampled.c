@@ -11,7 +11,8 @@ static tdi_yuv_run run_of(tdi_coding coding, const tdi_view *view, int channels)
                          .chroma_step = tdi_chroma_step(coding.packing) * view->pixel_stride,
                          .is_dense = tdi_yuv_is_dense(coding.packing, view),
                          .channels = channels,
-                         .blue = coding.blue};
+                         .blue = coding.blue,
+                         .weights = tdi_yuv_weights_of(coding.matrix, coding.is_full_range)};
 }
 
 tdi_view tdi_decoded_view(const tdi_pass *pass, const tdi_job *job)
@@ -79,16 +80,20 @@ static void run_encode(const tdi_tile *tile, tdi_scratch *scratch)
     const tdi_view *src = &tile->job->src;
     const tdi_view *dst = &tile->job->dst;
     const int32_t right = (tile->left + tile->width + 1) & ~1;
-    tdi_yuv_run run = run_of(coding, dst, tile->pass->inner.channels);
-    _Alignas(64) char strip[TDI_STRIP_BYTES];
-    for (int32_t y = (tile->top + 2) / 3 * 2; y < (tile->bottom + 2) / 3 * 2; y++) {
-        run.row = tdi_yuv_row_at(coding.packing, dst, tdi_view_at(dst, tile->image, 0, 0),
-                                 src->width, src->height, y);
+    char *corner = tdi_view_at(dst, tile->image, 0, 0);
+    tdi_yuv_run upper = run_of(coding, dst, tile->pass->inner.channels);
+    tdi_yuv_run lower = upper;
+    _Alignas(64) char strips[2][TDI_STRIP_BYTES];
+    for (int32_t y = (tile->top + 2) / 3 * 2; y < (tile->bottom + 2) / 3 * 2; y += 2) {
+        upper.row = tdi_yuv_row_at(coding.packing, dst, corner, src->width, src->height, y);
+        lower.row = tdi_yuv_row_at(coding.packing, dst, corner, src->width, src->height, y + 1);
         for (int32_t x = (tile->left + 1) & ~1; x < right; x += STRIP_PIXELS) {
             const tdi_stretch stretch = {.first = x, .count = tdi_min(right - x, STRIP_PIXELS)};
-            const tdi_yuv_run part = tdi_yuv_run_from(run, x);
-            tile->rows->encode_yuv(&part, tdi_tile_borrow(tile, strip, y, stretch), stretch.count,
-                                   y % 2 == 0);
+            const uint8_t *above = tdi_tile_borrow(tile, strips[0], y, stretch);
+            const uint8_t *below = tdi_tile_borrow(tile, strips[1], y + 1, stretch);
+            const tdi_yuv_run parts[2] = {tdi_yuv_run_from(upper, x), tdi_yuv_run_from(lower, x)};
+            tile->rows->encode_yuv(&parts[0], above, below, stretch.count);
+            tile->rows->encode_yuv(&parts[1], below, NULL, stretch.count);
         }
     }
 }

@@ -12,6 +12,7 @@ typedef struct tdi_yuv_run {
     bool is_dense; /* by tdi_yuv_is_dense */
     int channels;  /* of the colour pixels */
     int blue;
+    tdi_yuv_weights weights;
 } tdi_yuv_run;
 
 static inline tdi_yuv_run tdi_yuv_run_from(tdi_yuv_run run, int64_t x)
@@ -24,8 +25,8 @@ static inline tdi_yuv_run tdi_yuv_run_from(tdi_yuv_run run, int64_t x)
 
 typedef void tdi_decode_yuv_row(uint8_t *out, const tdi_yuv_run *in, int64_t pixels);
 
-/* To 4:2:0, from an even number of pixels. */
-typedef void tdi_encode_yuv_row(const tdi_yuv_run *out, const uint8_t *in, int64_t pixels,
-                                bool with_chroma);
+/* To 4:2:0, from an even number of pixels. Chroma is made only if the row `below` is given. */
+typedef void tdi_encode_yuv_row(const tdi_yuv_run *out, const uint8_t *in, const uint8_t *below,
+                                int64_t pixels);
 
 #endif

@@ -25,19 +25,26 @@ INLINE void store_samples(char *at, int64_t stride, int count, const uint32_t (&
 }
 
 INLINE void store_chroma(const tdi_yuv_row &row, int64_t stride, int x, int count,
-                         const inner_pixel (&pixels)[lane_pixels])
+                         const inner_pixel (&pixels)[2][lane_pixels])
 {
+    const tdi_yuv_weights weights = tdi_yuv_weights_of(DST_MATRIX, DST_IS_FULL_RANGE);
     const bool is_swapped = tdi_has_v_first(DST_PACKING);
     uint32_t us[lane_pixels / 2];
     uint32_t vs[lane_pixels / 2];
     uint32_t both[lane_pixels];
 #pragma unroll
     for (int i = 0; i < lane_pixels / 2; i++) {
-        const auto &colour = pixels[2 * i].v;
+        int sums[3];
+#pragma unroll
+        for (int c = 0; c < 3; c++) {
+            const int others =
+                pixels[0][2 * i + 1].v[c] + pixels[1][2 * i].v[c] + pixels[1][2 * i + 1].v[c];
+            sums[c] = tdi_block_sum(&weights, pixels[0][2 * i].v[c], others);
+        }
         both[2 * i + is_swapped] = us[i] =
-            tdi_encoded_u(colour[DST_BLUE], colour[1], colour[2 - DST_BLUE]);
+            tdi_encoded_chroma(weights.u, sums[DST_BLUE], sums[1], sums[2 - DST_BLUE]);
         both[2 * i + !is_swapped] = vs[i] =
-            tdi_encoded_v(colour[DST_BLUE], colour[1], colour[2 - DST_BLUE]);
+            tdi_encoded_chroma(weights.v, sums[DST_BLUE], sums[1], sums[2 - DST_BLUE]);
     }
     if (tdi_has_chroma_planes(DST_PACKING)) {
         store_samples(row.u + x / 2 * stride, stride, count / 2, us);
@@ -64,20 +71,22 @@ IMAGE_KERNEL(td_encode)
     for (int i = 0; i < 2; i++) {
         requests[i].load(src, src.row(top + i), x, tdi_max(count, 1));
     }
+    const tdi_yuv_weights weights = tdi_yuv_weights_of(DST_MATRIX, DST_IS_FULL_RANGE);
+    inner_pixel pixels[2][lane_pixels];
 #pragma unroll
     for (int i = 0; i < 2; i++) {
-        inner_pixel pixels[lane_pixels];
-        requests[i].take(src, pixels);
+        requests[i].take(src, pixels[i]);
         uint32_t lumas[lane_pixels];
 #pragma unroll
         for (int k = 0; k < lane_pixels; k++) {
-            const auto &colour = pixels[k].v;
-            lumas[k] = tdi_encoded_y(colour[DST_BLUE], colour[1], colour[2 - DST_BLUE]);
+            const auto &colour = pixels[i][k].v;
+            lumas[k] =
+                tdi_encoded_luma(&weights, colour[DST_BLUE], colour[1], colour[2 - DST_BLUE]);
         }
         const tdi_yuv_row row =
             tdi_yuv_row_at(DST_PACKING, &dst, dst.data, dst.width, src.view.height, top + i);
         store_samples(row.y + x * dst.pixel_stride, dst.pixel_stride, count, lumas);
-        if (i == 0) {
+        if (i == 1) {
             store_chroma(row, dst.pixel_stride, x, count, pixels);
         }
     }

@@ -46,10 +46,11 @@ struct source {
 
     static INLINE src_pixel decode(int y, int u, int v)
     {
+        const tdi_yuv_weights weights = tdi_yuv_weights_of(SRC_MATRIX, SRC_IS_FULL_RANGE);
         src_pixel decoded;
 #pragma unroll
         for (int c = 0; c < src_pixel::channels; c++) {
-            decoded.v[c] = tdi_decoded_channel(y, u, v, c, src_pixel::channels, SRC_BLUE);
+            decoded.v[c] = tdi_decoded_channel(&weights, y, u, v, c, src_pixel::channels, SRC_BLUE);
         }
         return decoded;
     }

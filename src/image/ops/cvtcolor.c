@@ -52,7 +52,7 @@ static td_status lower(tdi_lowering *image, const void *options)
 {
     const td_color_code code = ((const td_cvtcolor_opts *)options)->code;
     if (tdi_is_subsampled_code(code)) {
-        return tdi_lower_subsampled(image, code);
+        return tdi_lower_subsampled(image, code, TDI_YUV_OPENCV, false);
     }
     const struct conversion *conversion = &conversions[code];
     const tdi_format format = image->format;

@@ -1,7 +1,7 @@
 #include "image/ops/cvtcolor_subsampled.h"
 
 #define CONVERSION(code, packing, channels, blue, encodes)                                         \
-    [TD_COLOR_##code] = {#code, {TDI_##packing, blue}, channels, encodes},
+    [TD_COLOR_##code] = {#code, {TDI_##packing, blue, TDI_YUV_OPENCV, false}, channels, encodes},
 
 static const struct conversion {
     const char *name;
@@ -59,12 +59,15 @@ static td_status decode_422(tdi_lowering *image, const struct conversion *conver
                           conversion->channels);
 }
 
-td_status tdi_lower_subsampled(tdi_lowering *image, td_color_code code)
+td_status tdi_lower_subsampled(tdi_lowering *image, td_color_code code, tdi_yuv_matrix matrix,
+                               bool is_full_range)
 {
-    const struct conversion *conversion = &conversions[code];
-    if (conversion->encodes) {
-        return encode(image, conversion);
+    struct conversion conversion = conversions[code];
+    conversion.coding.matrix = (int32_t)matrix;
+    conversion.coding.is_full_range = is_full_range;
+    if (conversion.encodes) {
+        return encode(image, &conversion);
     }
-    return tdi_is_422(conversion->coding.packing) ? decode_422(image, conversion)
-                                                  : decode_420(image, conversion);
+    return tdi_is_422(conversion.coding.packing) ? decode_422(image, &conversion)
+                                                 : decode_420(image, &conversion);
 }

@@ -1,4 +1,4 @@
-/* The codes of cvtcolor that read or write YUV 4:2:0 and 4:2:2. */
+/* The codes of cvtcolor and advcvtcolor that read or write YUV 4:2:0 and 4:2:2. */
 #ifndef TDI_IMAGE_OPS_CVTCOLOR_SUBSAMPLED_H
 #define TDI_IMAGE_OPS_CVTCOLOR_SUBSAMPLED_H
 
@@ -33,6 +33,7 @@
 /* `code` is one that cvtcolor takes. */
 bool tdi_is_subsampled_code(td_color_code code);
 
-td_status tdi_lower_subsampled(tdi_lowering *image, td_color_code code);
+td_status tdi_lower_subsampled(tdi_lowering *image, td_color_code code, tdi_yuv_matrix matrix,
+                               bool is_full_range);
 
 #endif

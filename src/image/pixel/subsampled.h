@@ -1,9 +1,8 @@
-/* Pictures of bytes in YUV 4:2:0 and 4:2:2: where their samples lie, and OpenCV's arithmetic for
- * BT.601 with limited range. */
+/* Pictures of bytes in YUV 4:2:0 and 4:2:2: where their samples lie. */
 #ifndef TDI_IMAGE_PIXEL_SUBSAMPLED_H
 #define TDI_IMAGE_PIXEL_SUBSAMPLED_H
 
-#include "array/view.h"
+#include "image/pixel/yuv_weights.h"
 
 typedef enum tdi_packing {
     TDI_NOT_SUBSAMPLED,
@@ -22,6 +21,8 @@ typedef enum tdi_packing {
 typedef struct tdi_coding {
     int32_t packing; /* a tdi_packing */
     int32_t blue;    /* its index: 0 or 2 */
+    int32_t matrix;  /* a tdi_yuv_matrix */
+    int32_t is_full_range;
 } tdi_coding;
 
 /* Chroma cannot be cropped or flipped by strides, so a subsampled view starts at the picture's own
@@ -95,79 +96,6 @@ TDI_INLINE tdi_yuv_row tdi_yuv_row_at(int32_t packing, const tdi_view *view, cha
     const tdi_yuv_row row = {luma, first + (is_swapped ? to_second : 0),
                              first + (is_swapped ? 0 : to_second)};
     return row;
-}
-
-enum {
-    TDI_VIDEO_SHIFT = 20,
-    TDI_VIDEO_HALF = 1 << (TDI_VIDEO_SHIFT - 1),
-    TDI_LUMA_BLACK = 16,
-    TDI_CHROMA_ZERO = 128,
-
-    TDI_COLOUR_FROM_Y = 1220542,
-    TDI_RED_FROM_V = 1673527,
-    TDI_GREEN_FROM_U = -409993,
-    TDI_GREEN_FROM_V = -852492,
-    TDI_BLUE_FROM_U = 2116026,
-
-    TDI_Y_FROM_RED = 269484,
-    TDI_Y_FROM_GREEN = 528482,
-    TDI_Y_FROM_BLUE = 102760,
-    TDI_U_FROM_RED = -155188,
-    TDI_U_FROM_GREEN = -305135,
-    TDI_U_FROM_BLUE = 460324,
-    TDI_V_FROM_RED = 460324,
-    TDI_V_FROM_GREEN = -385875,
-    TDI_V_FROM_BLUE = -74448,
-
-    TDI_LUMA_BIAS = (TDI_LUMA_BLACK << TDI_VIDEO_SHIFT) + TDI_VIDEO_HALF,
-    TDI_CHROMA_BIAS = (TDI_CHROMA_ZERO << TDI_VIDEO_SHIFT) + TDI_VIDEO_HALF,
-};
-
-TDI_INLINE int32_t tdi_yuv_byte(int32_t sum)
-{
-#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 900
-    int32_t clamped;
-    asm("min.relu.s32 %0, %1, 255;" : "=r"(clamped) : "r"(sum >> TDI_VIDEO_SHIFT));
-    return clamped;
-#else
-    return tdi_clamp(sum >> TDI_VIDEO_SHIFT, 0, 255);
-#endif
-}
-
-/* Channel `c` of a pixel with `channels`: one is Y alone, and a fourth is opaque. */
-TDI_INLINE int32_t tdi_decoded_channel(int32_t y, int32_t u, int32_t v, int c, int channels,
-                                       int blue)
-{
-    if (channels == 1 || c == 3) {
-        return channels == 1 ? y : 255;
-    }
-    const int32_t luma =
-        (tdi_max(y, TDI_LUMA_BLACK) - TDI_LUMA_BLACK) * TDI_COLOUR_FROM_Y + TDI_VIDEO_HALF;
-    u -= TDI_CHROMA_ZERO;
-    v -= TDI_CHROMA_ZERO;
-    if (c == 1) {
-        return tdi_yuv_byte(luma + TDI_GREEN_FROM_U * u + TDI_GREEN_FROM_V * v);
-    }
-    return tdi_yuv_byte(luma + (c == blue ? TDI_BLUE_FROM_U * u : TDI_RED_FROM_V * v));
-}
-
-/* These three stay within a byte. Chroma is that of the top left pixel of each 2 x 2. */
-TDI_INLINE int32_t tdi_encoded_y(int32_t blue, int32_t green, int32_t red)
-{
-    const int32_t sum = TDI_Y_FROM_BLUE * blue + TDI_Y_FROM_GREEN * green + TDI_Y_FROM_RED * red;
-    return (sum + TDI_LUMA_BIAS) >> TDI_VIDEO_SHIFT;
-}
-
-TDI_INLINE int32_t tdi_encoded_u(int32_t blue, int32_t green, int32_t red)
-{
-    const int32_t sum = TDI_U_FROM_BLUE * blue + TDI_U_FROM_GREEN * green + TDI_U_FROM_RED * red;
-    return (sum + TDI_CHROMA_BIAS) >> TDI_VIDEO_SHIFT;
-}
-
-TDI_INLINE int32_t tdi_encoded_v(int32_t blue, int32_t green, int32_t red)
-{
-    const int32_t sum = TDI_V_FROM_BLUE * blue + TDI_V_FROM_GREEN * green + TDI_V_FROM_RED * red;
-    return (sum + TDI_CHROMA_BIAS) >> TDI_VIDEO_SHIFT;
 }
 
 #endif

@@ -35,11 +35,13 @@ typedef struct sampler {
     const char *u;
     const char *v;
     pairs picks[2];
+    tdi_yuv_weights weights;
 } sampler;
 
-TDI_ALWAYS_INLINE sampler sampler_of(tdi_yuv_row row, int chroma_step)
+TDI_ALWAYS_INLINE sampler sampler_of(const tdi_yuv_run *run, int chroma_step)
 {
-    sampler self = {.luma = row.y, .u = row.u, .v = row.v};
+    const tdi_yuv_row row = run->row;
+    sampler self = {.luma = row.y, .u = row.u, .v = row.v, .weights = run->weights};
     if (chroma_step > 1) {
         self.u = self.v = row.u < row.v ? row.u : row.v;
     }
@@ -59,7 +61,7 @@ TDI_ALWAYS_INLINE sampler sampler_of(tdi_yuv_row row, int chroma_step)
     return self;
 }
 
-/* Luma comes less its black level, unless it is the result. */
+/* Luma comes less its least value, unless it is the result. */
 TDI_ALWAYS_INLINE pairs load_pairs(const sampler *self, int64_t x, int half, int chroma_step,
                                    int channels)
 {
@@ -74,17 +76,17 @@ TDI_ALWAYS_INLINE pairs load_pairs(const sampler *self, int64_t x, int half, int
         u = chroma_step == 2 ? tdi_load(self->u + x) : tdi_load_twice(self->u + x / 2);
         v = chroma_step == 2 ? u : tdi_load_twice(self->v + x / 2);
     }
-    luma = channels == 1 ? luma : _mm256_subs_epu8(luma, _mm256_set1_epi8(TDI_LUMA_BLACK));
+    luma = channels == 1 ? luma
+                         : _mm256_subs_epu8(luma, _mm256_set1_epi8((char)self->weights.least_luma));
     const pairs *picks = &self->picks[half];
     return (pairs){_mm256_shuffle_epi8(luma, picks->even), _mm256_shuffle_epi8(luma, picks->odd),
                    _mm256_shuffle_epi8(u, picks->u), _mm256_shuffle_epi8(v, picks->v)};
 }
 
-/* One channel of the pairs in 16 bits, from their scaled luma and a sum of `weights` of chroma. */
-TDI_ALWAYS_INLINE __m256i channel_of(__m256i even, __m256i odd, __m256i chroma, int32_t weights)
+/* One channel of the pairs in 16 bits, from their scaled luma and weighted chroma. */
+TDI_ALWAYS_INLINE __m256i channel_of(__m256i even, __m256i odd, __m256i chroma, int32_t bias)
 {
-    chroma =
-        _mm256_add_epi32(chroma, _mm256_set1_epi32(TDI_VIDEO_HALF - TDI_CHROMA_ZERO * weights));
+    chroma = _mm256_add_epi32(chroma, _mm256_set1_epi32(bias));
     const __m256i tops = _mm256_blend_epi16(_mm256_srli_epi32(_mm256_add_epi32(even, chroma), 16),
                                             _mm256_add_epi32(odd, chroma), 0xAA);
     return _mm256_srai_epi16(tops, TDI_VIDEO_SHIFT - 16);
@@ -133,16 +135,23 @@ TDI_ALWAYS_INLINE void store_four(uint8_t *out, const __m256i planes[3])
 TDI_ALWAYS_INLINE void decode_block(uint8_t *out, const sampler *self, int64_t x, int blue,
                                     int chroma_step, int channels)
 {
+    const tdi_yuv_weights *weights = &self->weights;
+    const int32_t bias =
+        TDI_VIDEO_HALF + (weights->least_luma - weights->black) * weights->colour_from_y;
     __m256i words[4][2]; /* blue, green, red, luma */
     for (int half = 0; half < 2; half++) {
         const pairs in = load_pairs(self, x, half, chroma_step, channels);
-        const __m256i even = times(in.even, TDI_COLOUR_FROM_Y);
-        const __m256i odd = times(in.odd, TDI_COLOUR_FROM_Y);
-        const __m256i green =
-            _mm256_add_epi32(times(in.u, TDI_GREEN_FROM_U), times(in.v, TDI_GREEN_FROM_V));
-        words[0][half] = channel_of(even, odd, times(in.u, TDI_BLUE_FROM_U), TDI_BLUE_FROM_U);
-        words[1][half] = channel_of(even, odd, green, TDI_GREEN_FROM_U + TDI_GREEN_FROM_V);
-        words[2][half] = channel_of(even, odd, times(in.v, TDI_RED_FROM_V), TDI_RED_FROM_V);
+        const __m256i even = times(in.even, weights->colour_from_y);
+        const __m256i odd = times(in.odd, weights->colour_from_y);
+        const __m256i green = _mm256_add_epi32(times(in.u, weights->green_from_u),
+                                               times(in.v, weights->green_from_v));
+        words[0][half] = channel_of(even, odd, times(in.u, weights->blue_from_u),
+                                    bias - TDI_CHROMA_ZERO * weights->blue_from_u);
+        words[1][half] =
+            channel_of(even, odd, green,
+                       bias - TDI_CHROMA_ZERO * (weights->green_from_u + weights->green_from_v));
+        words[2][half] = channel_of(even, odd, times(in.v, weights->red_from_v),
+                                    bias - TDI_CHROMA_ZERO * weights->red_from_v);
         words[3][half] = _mm256_or_si256(in.even, _mm256_slli_epi32(in.odd, 16));
     }
     const __m256i blues = _mm256_packus_epi16(words[0][0], words[0][1]);
@@ -162,7 +171,7 @@ TDI_ALWAYS_INLINE void decode_block(uint8_t *out, const sampler *self, int64_t x
 TDI_ALWAYS_INLINE void decode_blocks(uint8_t *out, const tdi_yuv_run *in, int64_t pixels,
                                      int chroma_step, int channels)
 {
-    const sampler self = sampler_of(in->row, chroma_step);
+    const sampler self = sampler_of(in, chroma_step);
     const int blue = in->blue;
     for (int64_t next = 0; next < pixels; next += BLOCK) {
         const int64_t x = tdi_least(next, pixels - BLOCK);
@@ -223,42 +232,60 @@ TDI_ALWAYS_INLINE weigher weigher_of(const int32_t first[3], const int32_t secon
     return self;
 }
 
-TDI_ALWAYS_INLINE __m256i weigh_block(const weigher *self, const uint8_t *in, int channels)
+TDI_ALWAYS_INLINE __m256i load_eight(const uint8_t *in, int channels)
+{
+    return channels == 4 ? tdi_load(in) : tdi_load_lanes(in, in + 8);
+}
+
+/* With `sums_blocks`, both places of a pair weigh the sum of that pair and the one `below`. */
+TDI_ALWAYS_INLINE __m256i weigh_block(const weigher *self, const uint8_t *in, const uint8_t *below,
+                                      bool sums_blocks, int channels)
 {
     __m256i samples[4];
-    for (int i = 0; i < 4; i++, in += 8 * channels) {
-        const __m256i pixels = channels == 4 ? tdi_load(in) : tdi_load_lanes(in, in + 8);
+    for (int i = 0; i < 4; i++, in += 8 * channels, below += 8 * channels) {
+        const __m256i pixels = load_eight(in, channels);
         __m256i sum = self->bias;
         for (int c = 0; c < 3; c++) {
-            const __m256i values = _mm256_shuffle_epi8(pixels, self->picks[c]);
+            __m256i values = _mm256_shuffle_epi8(pixels, self->picks[c]);
+            if (sums_blocks) {
+                values = _mm256_add_epi32(
+                    values, _mm256_shuffle_epi8(load_eight(below, channels), self->picks[c]));
+                values = _mm256_add_epi32(values, _mm256_shuffle_epi32(values, 0xB1));
+            }
             sum = _mm256_add_epi32(sum, _mm256_mullo_epi32(values, self->weights[c]));
         }
-        samples[i] = _mm256_srli_epi32(sum, TDI_VIDEO_SHIFT);
+        samples[i] = _mm256_srli_epi32(sum, sums_blocks ? TDI_CHROMA_SHIFT : TDI_VIDEO_SHIFT);
     }
     return tdi_pack_bytes(samples);
 }
 
-TDI_ALWAYS_INLINE void encode_blocks(tdi_yuv_run out, const uint8_t *in, int64_t pixels,
-                                     bool with_chroma, int channels)
+TDI_ALWAYS_INLINE void encode_blocks(tdi_yuv_run out, const uint8_t *in, const uint8_t *below,
+                                     int64_t pixels, int channels)
 {
-    static const int32_t y[] = {TDI_Y_FROM_BLUE, TDI_Y_FROM_GREEN, TDI_Y_FROM_RED};
-    static const int32_t u[] = {TDI_U_FROM_BLUE, TDI_U_FROM_GREEN, TDI_U_FROM_RED};
-    static const int32_t v[] = {TDI_V_FROM_BLUE, TDI_V_FROM_GREEN, TDI_V_FROM_RED};
-    const weigher luma = weigher_of(y, y, TDI_LUMA_BIAS, false, out.blue, channels);
+    const int32_t *y = out.weights.y;
+    const int32_t *u = out.weights.u;
+    const int32_t *v = out.weights.v;
+    const weigher luma = weigher_of(y, y, tdi_luma_bias(&out.weights), false, out.blue, channels);
     for (int64_t next = 0; next < pixels; next += BLOCK) {
         const int64_t x = tdi_least(next, pixels - BLOCK);
-        tdi_prefetch(in, x * channels + TDI_PREFETCH_BYTES);
-        tdi_prefetch(in, x * channels + TDI_PREFETCH_BYTES + 64);
-        tdi_store(out.row.y + x, weigh_block(&luma, in + x * channels, channels));
+        const uint8_t *block = in + x * channels;
+        tdi_prefetch(block, TDI_PREFETCH_BYTES);
+        tdi_prefetch(block, TDI_PREFETCH_BYTES + 64);
+        tdi_store(out.row.y + x, weigh_block(&luma, block, block, false, channels));
     }
     const bool is_swapped = out.chroma_step == 2 && out.row.v < out.row.u;
-    const weigher chroma = weigher_of(is_swapped ? v : u, is_swapped ? u : v, TDI_CHROMA_BIAS, true,
-                                      out.blue, channels);
+    const bool averages = out.weights.averages_chroma;
+    const weigher chroma =
+        weigher_of(is_swapped ? v : u, is_swapped ? u : v,
+                   averages ? TDI_CHROMA_BIAS : TDI_CHROMA_BIAS / 4, !averages, out.blue, channels);
     const __m256i apart = _mm256_setr_epi64x(0x0E0C0A0806040200, 0x0F0D0B0907050301,
                                              0x0E0C0A0806040200, 0x0F0D0B0907050301);
-    for (int64_t next = 0; with_chroma && next < pixels; next += BLOCK) {
+    for (int64_t next = 0; below != NULL && next < pixels; next += BLOCK) {
         const int64_t x = tdi_least(next, pixels - BLOCK);
-        const __m256i both = weigh_block(&chroma, in + x * channels, channels);
+        const uint8_t *block = in + x * channels;
+        const __m256i both = averages
+                                 ? weigh_block(&chroma, block, below + x * channels, true, channels)
+                                 : weigh_block(&chroma, block, block, false, channels);
         if (out.chroma_step == 2) {
             tdi_store((is_swapped ? out.row.v : out.row.u) + x, both);
         } else {
@@ -268,14 +295,14 @@ TDI_ALWAYS_INLINE void encode_blocks(tdi_yuv_run out, const uint8_t *in, int64_t
     }
 }
 
-void tdi_avx2_encode_yuv(const tdi_yuv_run *out, const uint8_t *in, int64_t pixels,
-                         bool with_chroma)
+void tdi_avx2_encode_yuv(const tdi_yuv_run *out, const uint8_t *in, const uint8_t *below,
+                         int64_t pixels)
 {
     if (!out->is_dense || pixels < BLOCK) {
-        tdi_plain_encode_yuv(out, in, pixels, with_chroma);
+        tdi_plain_encode_yuv(out, in, below, pixels);
     } else if (out->channels == 3) {
-        encode_blocks(*out, in, pixels, with_chroma, 3);
+        encode_blocks(*out, in, below, pixels, 3);
     } else {
-        encode_blocks(*out, in, pixels, with_chroma, 4);
+        encode_blocks(*out, in, below, pixels, 4);
     }
 }
