@@ -186,6 +186,79 @@ def adaptivethreshold_into(
     """
 
 @overload
+def advcvtcolor(
+    src: _Strided,
+    code: _color_codes.ColorConversion | int,
+    spec: _enums.ColorSpec | int,
+    *,
+    full_range: int = 0,
+    stream: Stream | None = None,
+) -> Tensor:
+    """Converts to and from subsampled YUV with a chosen matrix and range. The shapes are those of
+    cvtcolor. Chroma is the mean of each 2x2 pixels, and is repeated when it is read. YUV 4:4:4 is
+    not implemented: use color_twist.
+
+    Promise: The standard's formula, rounded to the nearest level; ties to within 0.001 may go
+    either way.
+
+    Args:
+        src: An image, a batch or a list of images: uint8.
+        code: The conversion.
+        spec: The colour matrix.
+        full_range: Whether YUV spans 0 to 255. Otherwise Y spans 16 to 235, and U and V 16 to 240.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
+def advcvtcolor(
+    src: _Ragged,
+    code: _color_codes.ColorConversion | int,
+    spec: _enums.ColorSpec | int,
+    *,
+    full_range: int = 0,
+    stream: Stream | None = None,
+) -> ImageBatchVarShape:
+    """Converts to and from subsampled YUV with a chosen matrix and range. The shapes are those of
+    cvtcolor. Chroma is the mean of each 2x2 pixels, and is repeated when it is read. YUV 4:4:4 is
+    not implemented: use color_twist.
+
+    Promise: The standard's formula, rounded to the nearest level; ties to within 0.001 may go
+    either way.
+
+    Args:
+        src: An image, a batch or a list of images: uint8.
+        code: The conversion.
+        spec: The colour matrix.
+        full_range: Whether YUV spans 0 to 255. Otherwise Y spans 16 to 235, and U and V 16 to 240.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+def advcvtcolor_into(
+    dst: _Dst,
+    src: _Strided | _Ragged,
+    code: _color_codes.ColorConversion | int,
+    spec: _enums.ColorSpec | int,
+    *,
+    full_range: int = 0,
+    stream: Stream | None = None,
+) -> _Dst:
+    """Converts to and from subsampled YUV with a chosen matrix and range. The shapes are those of
+    cvtcolor. Chroma is the mean of each 2x2 pixels, and is repeated when it is read. YUV 4:4:4 is
+    not implemented: use color_twist.
+
+    Promise: The standard's formula, rounded to the nearest level; ties to within 0.001 may go
+    either way.
+
+    Args:
+        dst: Receives the result, and is returned.
+        src: An image, a batch or a list of images: uint8.
+        code: The conversion.
+        spec: The colour matrix.
+        full_range: Whether YUV spans 0 to 255. Otherwise Y spans 16 to 235, and U and V 16 to 240.
+        stream: Where GPU work is queued; by default, Stream.current.
+    """
+
+@overload
 def averageblur(
     src: _Strided,
     kernel_size: int | Sequence[Any] | _Array,

@@ -5,5 +5,17 @@ from treadle.io._errors import DecodeError
 from treadle.io._image_listing import list_images
 from treadle.io._image_reading import imread
 from treadle.io._image_writing import imwrite
+from treadle.io._video_reader import FrameBatch, VideoReader
+from treadle.io._video_writer import VideoWriter
 
-__all__ = ["DecodeError", "ImageBatch", "imread", "imwrite", "list_images", "read_batches"]
+__all__ = [
+    "DecodeError",
+    "FrameBatch",
+    "ImageBatch",
+    "VideoReader",
+    "VideoWriter",
+    "imread",
+    "imwrite",
+    "list_images",
+    "read_batches",
+]

@@ -1,0 +1,103 @@
+"""One video file as it is written: frames and sound, interleaved and timed."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from treadle import cv
+from treadle.io._video_encoding import Encoder, Settings
+from treadle.io._video_formats import Container, pyav, url_of
+from treadle.io._video_sound import Sound
+from treadle.io._video_timeline import Timeline
+
+
+class Output:
+    """Writes to `temporary`, and names `path` in its errors. Times are in seconds.
+
+    After it is made, one thread at a time may use it.
+    """
+
+    def __init__(
+        self,
+        temporary: Path,
+        path: Path,
+        kind: Container,
+        settings: Settings,
+        first: cv.Tensor,
+        like: Timeline | None,
+        tick: Fraction,
+    ) -> None:
+        self._path = path
+        self._tick = tick
+        self._waiting: deque[int] = deque()  # the starts of the frames that are in the encoder
+        self._latest: int | None = None
+        self._held: Any = None  # a packet's length is known only with the next
+        self._sound = None
+        with self._naming_path():
+            self._container = pyav().open(url_of(temporary), "w", kind.muxer)
+            size = first.shape[2], first.shape[1]
+            self.encoder = Encoder(self._container, settings, size, first._ordinal)
+            self.encoder.stream.time_base = tick
+            if like is not None:
+                self._sound = Sound(like.path, like.max_pixels, self._container, kind)
+        self._origin = self._sound.origin if self._sound else Fraction(0)
+
+    def write(self, pictures: cv.Tensor, times: list[Fraction]) -> None:
+        for time in times:
+            start = self._ticks(time)
+            self._latest = start if self._latest is None else max(start, self._latest + 1)
+            self._waiting.append(self._latest)
+        with self._naming_path():
+            self._take(self.encoder.encode(pictures))
+
+    def finish(self, end: Fraction, cuts_sound: bool) -> None:
+        """The last frame lasts until `end`."""
+        with self._naming_path():
+            self._take(self.encoder.stream.encode(None))
+            self._release_held(self._ticks(end))
+            if self._sound is not None:
+                self._sound.write_until(end - self._origin if cuts_sound else None)
+            self._container.close()
+
+    def close(self) -> None:
+        """Lets go of the files, finished or not."""
+        with suppress(pyav().FFmpegError):
+            self._container.close()
+        if self._sound is not None:
+            self._sound.close()
+
+    def _ticks(self, time: Fraction) -> int:
+        return round((time - self._origin) / self._tick)
+
+    def _take(self, packets: Iterable[Any]) -> None:
+        for packet in packets:
+            packet.time_base = self._tick
+            packet.pts = packet.dts = self._waiting.popleft()
+            self._release_held(packet.pts)
+            self._held = packet
+
+    def _release_held(self, end: int) -> None:
+        if (packet := self._held) is not None:
+            packet.duration = max(end - packet.pts, 1)
+            if self._sound is not None:
+                self._sound.write_until(packet.pts * self._tick)
+            self._container.mux(packet)
+
+    @contextmanager
+    def _naming_path(self) -> Iterator[None]:
+        try:
+            yield
+        except pyav().FFmpegError as error:
+            raise OSError(error.errno, error.strerror, str(self._path)) from error
+
+
+def fine_tick(unit: Fraction) -> Fraction:
+    """A tick that divides `unit`, and suits other times too."""
+    rate = unit.denominator
+    if rate < 1000:
+        rate = math.lcm(rate, 1000)
+    return Fraction(1, rate)
