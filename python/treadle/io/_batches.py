@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import operator
 import os
+import stat
 import threading
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
@@ -119,8 +120,12 @@ def read_batches(
     if on_error is not None and not callable(on_error):
         raise TypeError(f"read_batches: on_error must be a function, got {on_error!r}")
     if isinstance(paths, str | bytes | os.PathLike):
-        os.scandir(paths).close()  # a wrong folder fails here, and not at the first batch
-        files = walk_images(as_path(paths), on_error)
+        folder = as_path(paths)
+        if not stat.S_ISDIR(folder.stat().st_mode):
+            raise NotADirectoryError(
+                f"read_batches: {str(folder)!r} is not a folder; give files in a list"
+            )
+        files = walk_images(folder, on_error)
     else:
         files = map(as_path, paths)
     return _batches(files, batch_size, _Loader(get_device(device), mode, max_pixels), on_error)

@@ -130,10 +130,7 @@ def _open(file: IO[bytes], start: bytes) -> ImageFile.ImageFile:
     """As `Image.open`, which would apply Pillow's global limit in place of the caller's."""
     if not start:
         raise ValueError("the file is empty")
-    Image.preinit()
     for format in FORMATS:
-        if format.name not in Image.OPEN:
-            Image.init()
         reader, accepts = Image.OPEN.get(format.name, (None, None))
         if reader and accepts and accepts(start[:16]) is True:
             try:

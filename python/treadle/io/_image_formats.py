@@ -3,6 +3,8 @@
 Pillow has others, but some of those start programs (EPS) or decode before their size is known.
 """
 
+import importlib
+from contextlib import suppress
 from typing import NamedTuple
 
 
@@ -26,3 +28,8 @@ FORMATS = (
     ImageFormat("AVIF", (".avif",), has_alpha=True, is_lossy=True, max_side=32768),
 )
 FORMAT_OF_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
+
+# Left to a decoding thread, an import might be under way at a fork, and would hang the child.
+for _plugin in ("Avif", "Bmp", "Gif", "Jpeg", "Jpeg2K", "Png", "Ppm", "Tiff", "WebP"):
+    with suppress(ModuleNotFoundError):  # AVIF came with Pillow 11.2
+        importlib.import_module(f"PIL.{_plugin}ImagePlugin")

@@ -45,7 +45,10 @@ def imwrite(path: PathLike, image: object, *, quality: int = 95) -> None:
     else:
         _encode(encoded, pixels, format, operator.index(quality))
     with replacing(target) as temporary:
-        temporary.write_bytes(encoded.getbuffer())
+        try:
+            temporary.write_bytes(encoded.getbuffer())
+        except OSError as error:  # a failed write does not name its file
+            raise OSError(error.errno, error.strerror, str(target)) from None
 
 
 def _interleaved(image: object) -> NDArray[Any]:
