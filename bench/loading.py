@@ -1,12 +1,13 @@
 """From a folder of JPEGs to normalised batches on a device, beside torchvision.
 
-    python -m bench.loading [--quick] [--device cpu]
+    python -m bench.loading [--quick] [--device cpu] [--batch-size 64]
 
 Each contender resizes the short side to 256 with an antialiased linear filter, crops the middle
 224x224, and gives float32 NCHW with the mean and deviation removed.
 """
 
 import argparse
+import itertools
 import os
 import statistics
 import subprocess
@@ -26,6 +27,7 @@ from treadle import cv, io
 SHORT_SIDE, CROP = 256, 224
 MEAN, DEVIATION = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 DISTINCT_FILES = 128
+WARMING_BATCHES = 8  # enough to load the kernels and start every decoder
 
 Epoch = Callable[[], Iterable[Any]]
 
@@ -158,7 +160,8 @@ def compare(folder: Path, count: int, batch_size: int, device: str, rounds: int)
 def report_one_folder(folder: Path, batch_size: int, device: str) -> None:
     """In a process of its own, so that the peak is this folder's."""
     epoch = with_treadle(folder, batch_size, device)
-    next(iter(epoch()))  # loads the kernels and the decoder
+    for _ in itertools.islice(epoch(), WARMING_BATCHES):
+        pass
     seconds = seconds_of(epoch, device)
     # `ru_maxrss` would start from the peak of the parent process.
     peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
@@ -169,15 +172,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="fewer files and rounds")
     parser.add_argument("--device", help="by default, the current one")
+    parser.add_argument("--batch-size", type=int, help="by default 64, or 128 on a GPU")
     parser.add_argument("--only", type=Path, help="time Treadle alone, on this folder")
     options = parser.parse_args()
     device = td.get_device(options.device)
-    batch_size, threads = 256 if device.is_cuda else 64, td.get_num_threads()
+    batch_size = options.batch_size or (128 if device.is_cuda else 64)
+    threads = td.get_num_threads()
     if options.only:
         report_one_folder(options.only, batch_size, device.alias)
         return
-    # Every worker of the DataLoader gets the same number of batches.
-    count = batch_size * threads * (1 if device.is_cuda else 4) * (1 if options.quick else 4)
+    # Every worker of the DataLoader gets several batches, and the same number.
+    count = batch_size * threads * (2 if options.quick else 8)
     print(f"{device.name}, {threads} threads or workers on {len(os.sched_getaffinity(0))} cores")
     with tempfile.TemporaryDirectory() as root:
         photographs = make_photographs(Path(root))
@@ -187,7 +192,7 @@ def main() -> None:
         compare(small, count, batch_size, device.alias, 1 if options.quick else 5)
         print("Ten times the files:", flush=True)
         for folder in (small, large):
-            arguments = ["--device", device.alias, "--only", str(folder)]
+            arguments = ["--device", device.alias, f"--batch-size={batch_size}", f"--only={folder}"]
             subprocess.run([sys.executable, "-m", "bench.loading", *arguments], check=True)
 
 
