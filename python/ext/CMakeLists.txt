@@ -5,7 +5,7 @@ add_library(_core MODULE arguments.c array.c cuda_arguments.c cuda_launch.c cuda
                          operator.c runtime.c stream.c)
 target_sources(_core PRIVATE jpeg.c letterbox.c pixels.c)
 target_sources(_core PRIVATE launch.c launch_arguments.c launch_values.c launcher.c)
-target_sources(_core PRIVATE grid.c hierarchy.c object.c)
+target_sources(_core PRIVATE grid.c hierarchy.c object.c profile.c)
 target_sources(_core PRIVATE builder.c map.c program.c spread.c tape.c taped_operator.c)
 target_compile_definitions(_core PRIVATE Py_LIMITED_API=0x030B0000)
 target_link_libraries(_core PRIVATE treadle_core Python::Module)

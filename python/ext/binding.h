@@ -174,6 +174,10 @@ bool tdpy_add_jpeg_type(PyObject *module);
 
 PyObject *tdpy_letterbox_placements(PyObject *module, PyObject *args);
 
+/* profile.c */
+
+extern PyMethodDef tdpy_profile_functions[];
+
 /* operator.c */
 
 extern PyMethodDef tdpy_operator_functions[];

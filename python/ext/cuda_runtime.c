@@ -6,6 +6,7 @@
 #include "device/driver.h"
 #include "device/memory.h"
 #include "device/nvrtc.h"
+#include "profile/span.h"
 
 bool tdpy_cuda_check(td_status status)
 {
@@ -126,7 +127,8 @@ static PyObject *copy_bytes(PyObject *Py_UNUSED(module), PyObject *args)
     /* A graph could not keep the memory behind bare addresses. */
     td_status status = tdi_refuse_in_capture("a copy between addresses", stream->device);
     if (status == TD_OK && bytes > 0) {
-        TDPY_WITHOUT_GIL(status, tdi_copy_bytes(stream, dst, src, bytes));
+        TDPY_WITHOUT_GIL(status, TDI_SPAN(TDI_SPAN_MEMORY, "memcpy", stream, bytes,
+                                          tdi_copy_bytes(stream, dst, src, bytes)));
     }
     return tdpy_cuda_none(status);
 }

@@ -134,6 +134,7 @@ PyMODINIT_FUNC PyInit__core(void)
         PyModule_AddFunctions(module, tdpy_map_functions) < 0 ||
         PyModule_AddFunctions(module, tdpy_grid_functions) < 0 ||
         PyModule_AddFunctions(module, tdpy_pixel_functions) < 0 ||
+        PyModule_AddFunctions(module, tdpy_profile_functions) < 0 ||
         PyModule_AddFunctions(module, tdpy_operator_functions) < 0 || !tdpy_add_launch(module) ||
         !tdpy_add_stream_type(module) || !tdpy_add_event_type(module) ||
         !tdpy_add_array_type(module) || !tdpy_add_tape_type(module) ||

@@ -109,6 +109,8 @@ from treadle._library.mesh_rays import MeshQueryRay
 from treadle._library.mesh_rays import MeshQueryRay as mesh_query_ray_t
 from treadle._library.meshes import MeshQueryAABB
 from treadle._library.meshes import MeshQueryAABB as mesh_query_aabb_t
+from treadle._profile import profile
+from treadle._profile_ranges import profile_range
 from treadle._runtime import get_num_threads, init, set_num_threads
 from treadle._stream import (
     ScopedStream,
@@ -174,6 +176,7 @@ __all__ = [
 __all__ += ["HashGrid", "HashGridQuery", "hash_grid_query_t"]
 __all__ += ["Bvh", "BvhQuery", "Mesh", "MeshQueryAABB", "MeshQueryPoint", "MeshQueryRay"]
 __all__ += ["bvh_query_t", "mesh_query_aabb_t", "mesh_query_point_t", "mesh_query_ray_t"]
+__all__ += ["profile", "profile_range"]
 __all__ += _library.__all__
 __all__ += _named.__all__
 

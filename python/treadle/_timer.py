@@ -3,9 +3,11 @@
 import builtins
 import threading
 import time
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 from treadle._device import synchronize
+from treadle._profile_ranges import argb_of, named_range
 
 
 class _Nesting(threading.local):
@@ -18,14 +20,16 @@ _nesting = _Nesting()
 class ScopedTimer:
     """Times a `with` block by the wall clock, and prints `NAME took 1.23 ms`.
 
+    It is also a range in any running `td.profile`.
+
     Args:
         name: The label, and the key in `dict`.
         active: If false, nothing is timed, printed or stored.
         print: Whether to print. The lines of nested timers are indented.
         detailed: Whether to profile the block with cProfile, and print that too.
         dict: Each time is appended to the list at `dict[name]`.
-        use_nvtx: Accepted, and has no effect.
-        color: Accepted, and has no effect.
+        use_nvtx: Whether it is a range in Nsight too.
+        color: Of that range: 0xRRGGBB, or a CSS colour such as "green".
         synchronize: Whether to wait for every device at both ends. Otherwise work on a GPU counts
             only for the time that it takes to queue.
 
@@ -50,7 +54,10 @@ class ScopedTimer:
         self.detailed = detailed
         self.dict = dict
         self.synchronize = synchronize
+        self.use_nvtx = use_nvtx
         self.elapsed = 0.0
+        self._argb = argb_of(color) if use_nvtx else 0
+        self._ranges: list[AbstractContextManager[None]] = []
         self._start = 0.0
         self._profile: Any = None
 
@@ -65,6 +72,8 @@ class ScopedTimer:
             self._profile = cProfile.Profile()
             self._profile.enable()
         _nesting.depth += bool(self.print)
+        self._ranges.append(named_range(str(self.name), self.use_nvtx, self._argb))
+        self._ranges[-1].__enter__()
         self._start = time.perf_counter()
         return self
 
@@ -77,6 +86,7 @@ class ScopedTimer:
                 synchronize()
         finally:
             self.elapsed = (time.perf_counter() - self._start) * 1000
+            self._ranges.pop().__exit__(None, None, None)
             if self.detailed:
                 self._profile.disable()
         if self.dict is not None:

@@ -86,6 +86,9 @@ td_status tdi_array_end(const td_array *array, td_stream *stream);
 
 int64_t tdi_array_count(const td_array *array);
 
+/* The bytes of its elements or images; a broadcast axis counts once. NULL has none. */
+int64_t tdi_array_bytes(const td_array *array);
+
 bool tdi_array_is_dense(const td_array *array);
 
 /* Addresses from `low` up to, but not including, `high`. */

@@ -6,6 +6,7 @@
 #include "device/capture.h"
 #include "device/device.h"
 #include "device/memory.h"
+#include "profile/span.h"
 
 /* The stream for the part of a copy that runs on `device`. */
 static td_stream *stream_on(td_device *device, td_stream *preferred)
@@ -18,6 +19,25 @@ static bool is_unpinned_host(const td_array *array)
     return !tdi_is_gpu(array->device) && !td_array_is_pinned(array);
 }
 
+static void begin_copy_span(td_stream *stream, const td_array *dst, const td_array *src)
+{
+    const bool is_local = dst->device == src->device;
+    const char *name = is_local                   ? "copy"
+                       : !tdi_is_gpu(src->device) ? "copy from host"
+                       : !tdi_is_gpu(dst->device) ? "copy to host"
+                                                  : "copy between GPUs";
+    tdi_span_begin(TDI_SPAN_MEMORY, name, stream,
+                   tdi_array_bytes(dst) + (is_local ? tdi_array_bytes(src) : 0));
+}
+
+static td_status queue_copy(td_stream *stream, const td_array *dst, const td_array *src)
+{
+    return dst->device == src->device
+               ? tdi_strided_copy(stream, dst, src->data, src->strides)
+               : tdi_copy_bytes(stream, dst->data, src->data,
+                                tdi_array_count(dst) * td_dtype_size(dst->dtype));
+}
+
 /* One step: the arrays are on one device and apart, or are both dense. */
 static td_status copy_directly(td_stream *stream, const td_array *dst, const td_array *src)
 {
@@ -27,9 +47,7 @@ static td_status copy_directly(td_stream *stream, const td_array *dst, const td_
     }
     TDI_TRY(tdi_array_begin(src, stream));
     TDI_TRY(tdi_array_begin(dst, stream));
-    TDI_TRY(is_local ? tdi_strided_copy(stream, dst, src->data, src->strides)
-                     : tdi_copy_bytes(stream, dst->data, src->data,
-                                      tdi_array_count(dst) * td_dtype_size(dst->dtype)));
+    TDI_TRY(TDI_SPAN_AFTER(begin_copy_span(stream, dst, src), queue_copy(stream, dst, src)));
     TDI_TRY(tdi_array_end(src, stream));
     TDI_TRY(tdi_array_end(dst, stream));
     /* Another library may have pinned the memory, and then the driver would not wait. */
@@ -203,6 +221,7 @@ td_status td_array_fill(td_stream *stream, td_array *dst, const void *value)
     uint8_t element[16] = {0};
     memcpy(element, value, (size_t)td_dtype_size(dst->dtype));
     TDI_TRY(tdi_array_begin(dst, stream));
-    TDI_TRY(fill_elements(stream, dst, element));
+    TDI_TRY(TDI_SPAN(TDI_SPAN_MEMORY, "fill", stream, tdi_array_bytes(dst),
+                     fill_elements(stream, dst, element)));
     return tdi_array_end(dst, stream);
 }

@@ -5,6 +5,7 @@
 #include "base/pointer_set.h"
 #include "base/status.h"
 #include "device/capture.h"
+#include "profile/span.h"
 #include "treadle/graph.h"
 
 #include <stdlib.h>
@@ -180,7 +181,8 @@ td_status td_graph_launch(const td_graph *graph, td_stream *stream)
     }
     TDI_TRY(tdi_uploads_refresh(graph->uploads, stream));
     TDI_TRY(tdi_storages_begin(&graph->storages, stream));
-    TDI_TRY(tdi_commands_run(graph->commands, stream));
+    TDI_TRY(TDI_SPAN(TDI_SPAN_GRAPH, "graph", stream, TDI_UNKNOWN_BYTES,
+                     tdi_commands_run(graph->commands, stream)));
     return tdi_storages_end(&graph->storages, stream);
 }
 

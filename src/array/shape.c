@@ -54,6 +54,25 @@ int64_t tdi_array_count(const td_array *array)
     return count;
 }
 
+int64_t tdi_array_bytes(const td_array *array)
+{
+    if (array == NULL) {
+        return 0;
+    }
+    int64_t bytes = td_dtype_size(array->dtype);
+    int64_t pixels = array->images == NULL;
+    for (int64_t i = 0; array->images != NULL && i < array->shape[0]; i++) {
+        pixels += (int64_t)array->images[i].width * array->images[i].height;
+    }
+    for (int axis = 0; axis < array->ndim; axis++) {
+        const bool counts = array->images != NULL
+                                ? array->layout[axis] == 'C'
+                                : array->strides[axis] != 0 || array->shape[axis] == 0;
+        bytes *= counts ? array->shape[axis] : 1;
+    }
+    return bytes * pixels;
+}
+
 bool tdi_array_is_dense(const td_array *array)
 {
     int64_t stride = td_dtype_size(array->dtype);

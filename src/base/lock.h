@@ -9,6 +9,7 @@ typedef enum tdi_lock_id {
     TDI_LOCK_OBJECTS,
     TDI_LOCK_STORAGE,
     TDI_LOCK_STREAMS,
+    TDI_LOCK_PROFILE,
     TDI_LOCK_DEVICES,
     TDI_LOCK_HOST_POOL,
     TDI_LOCK_WATCHES,

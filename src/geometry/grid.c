@@ -9,6 +9,7 @@
 #include "geometry/sort.h"
 #include "jit/builtin.h"
 #include "launch/code.h"
+#include "profile/span.h"
 
 enum {
     BLOCK_THREADS = 256,
@@ -145,7 +146,8 @@ td_status tdi_grid_build(td_stream *stream, const tdi_grid *grid, const td_array
     for (size_t i = 0; i < TDI_COUNT_OF(arrays); i++) {
         TDI_TRY(tdi_array_begin(arrays[i], stream));
     }
-    TDI_TRY(queue(stream, &job));
+    TDI_TRY(TDI_SPAN(TDI_SPAN_GEOMETRY, "HashGrid.build", stream, TDI_UNKNOWN_BYTES,
+                     queue(stream, &job)));
     for (size_t i = 0; i < TDI_COUNT_OF(arrays); i++) {
         TDI_TRY(tdi_array_end(arrays[i], stream));
     }

@@ -6,6 +6,7 @@
 #include "device/memory.h"
 #include "geometry/builders.h"
 #include "launch/code.h"
+#include "profile/span.h"
 
 typedef struct update {
     tdi_items items;
@@ -136,9 +137,10 @@ td_status tdi_tree_new(td_stream *stream, tdi_tree_source source, bool has_dipol
                                   stream->device));
     TDI_TRY(visit(source, NULL, stream, tdi_array_begin));
     td_array *tree = NULL;
-    td_status status = tdi_runs_cuda(stream->device)
-                           ? new_in_cuda(stream, &items, has_dipoles, &tree)
-                           : new_in_c(stream, &items, has_dipoles, &tree);
+    td_status status =
+        TDI_SPAN(TDI_SPAN_GEOMETRY, items.are_triangles ? "Mesh" : "Bvh", stream, TDI_UNKNOWN_BYTES,
+                 (tdi_runs_cuda(stream->device) ? new_in_cuda : new_in_c)(stream, &items,
+                                                                          has_dipoles, &tree));
     if (status == TD_OK) {
         status = visit(source, tree, stream, tdi_array_end);
     }
@@ -182,7 +184,10 @@ static td_status run_update(td_stream *stream, tdi_tree_source source, td_array 
                    .rebuilds = rebuilds};
     TDI_TRY(read_source(source, stream, &self.items));
     TDI_TRY(visit(source, tree, stream, tdi_array_begin));
-    TDI_TRY(queue(stream, &self));
+    static const char *const names[2][2] = {{"Bvh.refit", "Bvh.rebuild"},
+                                            {"Mesh.refit", "Mesh.rebuild"}};
+    TDI_TRY(TDI_SPAN(TDI_SPAN_GEOMETRY, names[self.items.are_triangles][rebuilds], stream,
+                     TDI_UNKNOWN_BYTES, queue(stream, &self)));
     return visit(source, tree, stream, tdi_array_end);
 }
 

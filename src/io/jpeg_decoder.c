@@ -7,6 +7,7 @@
 #include "device/driver.h"
 #include "io/jpeg_file.h"
 #include "io/nvjpeg.h"
+#include "profile/span.h"
 
 #include <stdlib.h>
 
@@ -154,8 +155,10 @@ static td_status decode_files(tdi_jpeg_decoder *decoder, job *j, uint8_t *verdic
                        TDI_NVJPEG_INTERLEAVED_RGB));
         decoder->batch_size = j->taken;
     }
-    const td_status status = NVJPEG(nvjpegDecodeBatched, decoder->library, decoder->state, j->data,
-                                    j->sizes, j->images, decoder->stream->handle);
+    const td_status status =
+        TDI_SPAN(TDI_SPAN_OPERATOR, "decode JPEG", decoder->stream, TDI_UNKNOWN_BYTES,
+                 NVJPEG(nvjpegDecodeBatched, decoder->library, decoder->state, j->data, j->sizes,
+                        j->images, decoder->stream->handle));
     /* The files' bytes must outlast the work. A kernel's fault is left for its own caller. */
     TDI_TRY(TDI_CUDA(decoder->stream->device, cuStreamSynchronize, decoder->stream->handle));
     return status;

@@ -1,6 +1,7 @@
 #include "jit/builtin.h"
 
 #include "base/lock.h"
+#include "profile/span.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -80,6 +81,17 @@ static td_status add(entry *_Atomic *bucket, td_device *device, const tdi_builti
     return TD_OK;
 }
 
+static td_status add_once(entry *_Atomic *bucket, td_device *device, const tdi_builtin *builtin,
+                          const void *variant, size_t variant_size)
+{
+    tdi_lock(TDI_LOCK_KERNELS);
+    const td_status status = find(*bucket, device, builtin, variant, variant_size) == NULL
+                                 ? add(bucket, device, builtin, variant, variant_size)
+                                 : TD_OK;
+    tdi_unlock(TDI_LOCK_KERNELS);
+    return status;
+}
+
 td_status tdi_builtin_kernel(td_device *device, const tdi_builtin *builtin, const void *variant,
                              size_t variant_size, tdi_kernel *out)
 {
@@ -87,12 +99,8 @@ td_status tdi_builtin_kernel(td_device *device, const tdi_builtin *builtin, cons
     entry *_Atomic *bucket = &buckets[(size_t)(hash >> 96) % BUCKET_COUNT];
     const entry *found = NULL;
     while ((found = find(*bucket, device, builtin, variant, variant_size)) == NULL) {
-        tdi_lock(TDI_LOCK_KERNELS);
-        const td_status status = find(*bucket, device, builtin, variant, variant_size) == NULL
-                                     ? add(bucket, device, builtin, variant, variant_size)
-                                     : TD_OK;
-        tdi_unlock(TDI_LOCK_KERNELS);
-        TDI_TRY(status);
+        TDI_TRY(TDI_COMPILING(builtin->name, device,
+                              add_once(bucket, device, builtin, variant, variant_size)));
     }
     *out = found->kernel;
     return TD_OK;

@@ -7,6 +7,7 @@
 #include "launch/fault.h"
 #include "launch/launcher.h"
 #include "launch/objects.h"
+#include "profile/span.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -120,12 +121,33 @@ static td_status start(const tdi_packet *packet, tdi_compiled *code)
                                           : run_on_cpu(&t, packet->launch);
 }
 
-static td_status start_with_objects(const tdi_packet *packet, tdi_compiled *code, tdi_reach *reach)
+/* Going backward, a gradient is read, and then added to or cleared. */
+static void begin_span(const tdi_packet *packet, const tdi_recording *logs)
+{
+    const bool is_backward = packet->variant.direction == TDI_BACKWARD;
+    int64_t bytes = logs != NULL ? tdi_array_bytes(logs->log) : 0;
+    for (int i = 0; i < packet->program->array_count; i++) {
+        const tdi_array_slot *slot = &packet->program->arrays[i];
+        const tdi_bound_array *bound = &packet->call->arrays[i];
+        const int uses = slot->is_read + slot->is_written;
+        if (!is_backward) {
+            bytes += uses * tdi_array_bytes(bound->data);
+        } else if (uses > 0) {
+            const bool reads = logs != NULL ? logs->needs[i] & TDI_NEEDS_VALUES : slot->is_read;
+            bytes += 2 * tdi_array_bytes(bound->grad) + (reads ? tdi_array_bytes(bound->data) : 0);
+        }
+    }
+    (is_backward ? tdi_backward_span_begin : tdi_span_begin)(TDI_SPAN_KERNEL, packet->program->name,
+                                                             packet->call->stream, bytes);
+}
+
+static td_status start_with_objects(const tdi_packet *packet, tdi_compiled *code,
+                                    const tdi_recording *logs, tdi_reach *reach)
 {
     TDI_TRY(tdi_reach_find(packet->call, reach));
     packet->launch->objects = reach->table;
     TDI_TRY(tdi_reach_begin(reach, packet->call->stream));
-    TDI_TRY(start(packet, code));
+    TDI_TRY(TDI_SPAN_AFTER(begin_span(packet, logs), start(packet, code)));
     return tdi_reach_end(reach, packet->call->stream);
 }
 
@@ -161,10 +183,10 @@ td_status tdi_packet_dispatch(const tdi_packet *packet, tdi_compiled *code,
     }
     TDI_TRY(visit_arrays(tdi_array_begin, packet, logs));
     if (packet->program->ids == TDI_NO_IDS) {
-        TDI_TRY(start(packet, code));
+        TDI_TRY(TDI_SPAN_AFTER(begin_span(packet, logs), start(packet, code)));
     } else {
         tdi_reach reach = {0};
-        const td_status status = start_with_objects(packet, code, &reach);
+        const td_status status = start_with_objects(packet, code, logs, &reach);
         tdi_reach_free(&reach);
         TDI_TRY(status);
     }

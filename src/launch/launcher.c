@@ -2,6 +2,7 @@
 
 #include "device/device.h"
 #include "launch/cpu.h"
+#include "profile/span.h"
 
 #include <stdlib.h>
 
@@ -87,9 +88,11 @@ static td_status add(tdi_launcher *launcher, const tdi_kernel_variant *variant, 
     fresh->variant.arrays = fresh->gradient.flags = fresh->bytes;
     fresh->gradient.needs = fresh->bytes + slots;
     const td_status status =
-        device != NULL ? tdi_compile_variant(launcher->program, variant, device, &fresh->code)
-                       : tdi_program_plan(launcher->program, variant, &fresh->gradient.plan,
-                                          fresh->bytes + slots);
+        device != NULL
+            ? TDI_COMPILING(launcher->program->name, device,
+                            tdi_compile_variant(launcher->program, variant, device, &fresh->code))
+            : tdi_program_plan(launcher->program, variant, &fresh->gradient.plan,
+                               fresh->bytes + slots);
     if (status != TD_OK) {
         free(fresh);
         return status;

@@ -1,6 +1,7 @@
 /* Checked launches. */
 #include "array/array.h"
 #include "device/capture.h"
+#include "profile/span.h"
 #include "raw/arguments.h"
 
 #include <inttypes.h>
@@ -78,6 +79,20 @@ static td_status for_each_array(const td_argument *arguments, int count, td_stre
     return TD_OK;
 }
 
+/* Each array counts once, as nothing says whether a kernel reads what it may write. */
+static int64_t bytes_of(const td_kernel *kernel, const td_argument *arguments)
+{
+    int64_t bytes = 0;
+    for (int i = 0; i < kernel->parameter_count; i++) {
+        if (arguments[i].kind == TD_ARGUMENT_ARRAY) {
+            bytes += tdi_array_bytes(arguments[i].array);
+        } else if (kernel->parameters[i].kind == TD_PARAMETER_POINTER) {
+            return TDI_UNKNOWN_BYTES;
+        }
+    }
+    return bytes;
+}
+
 /* `room` takes the values, and then their addresses. */
 static td_status pack_and_launch(const td_kernel *kernel, td_stream *stream,
                                  const tdi_launch_shape *shape, const td_argument *arguments,
@@ -103,7 +118,8 @@ static td_status pack_and_launch(const td_kernel *kernel, td_stream *stream,
             tdi_capture_keep(stream, tdi_module_release_owner, td_module_retain(kernel->module)));
     }
     TDI_TRY(for_each_array(arguments, count, stream, tdi_array_begin));
-    TDI_TRY(tdi_launch(kernel->loaded, stream, shape, addresses));
+    TDI_TRY(TDI_SPAN(TDI_SPAN_CUDA, kernel->name, stream, bytes_of(kernel, arguments),
+                     tdi_launch(kernel->loaded, stream, shape, addresses)));
     return for_each_array(arguments, count, stream, tdi_array_end);
 }
 

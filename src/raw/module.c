@@ -2,6 +2,7 @@
 
 #include "device/device.h"
 #include "device/driver.h"
+#include "profile/span.h"
 #include "raw/source.h"
 
 #include <stdlib.h>
@@ -57,7 +58,8 @@ td_status td_module_compile(td_device *device, const char *source,
     }
     module->references = 1;
     tdi_text log = {0};
-    const td_status status = build(module, device, source, options, &log);
+    const td_status status =
+        TDI_COMPILING("CUDA C module", device, build(module, device, source, options, &log));
     if (options->log != NULL && log.length > 0) {
         *options->log = log.data;
     } else {

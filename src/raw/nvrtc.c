@@ -4,6 +4,7 @@
 #include "device/device.h"
 #include "device/driver.h"
 #include "jit/compile.h"
+#include "profile/span.h"
 #include "raw/module.h"
 #include "raw/source.h"
 
@@ -133,7 +134,8 @@ static td_status ask_later(const td_module *module, td_kernel *kernel, tdi_kerne
     asking.expressions = expressions;
     asking.expression_count = 2;
     tdi_blob image = {0};
-    td_status status = tdi_compile_for_gpu(&asking, kernel->device->arch, &image);
+    td_status status = TDI_COMPILING(kernel->name, kernel->device,
+                                     tdi_compile_for_gpu(&asking, kernel->device->arch, &image));
     if (status == TD_OK) {
         const char *note = tdi_image_notes(&image);
         status = keep_answers(&note, &kernel->arena, out);

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "device/capture.h"
 #include "jit/builtin.h"
+#include "profile/span.h"
 
 enum {
     TASK_ELEMENTS = 1 << 17,
@@ -127,7 +128,8 @@ td_status tdi_accumulate(td_stream *stream, td_array *dst, const td_array *src, 
     sum self = {plan(dst, src), sign, tdi_array_is_dense(dst)};
     TDI_TRY(tdi_array_begin(src, stream));
     TDI_TRY(tdi_array_begin(dst, stream));
-    TDI_TRY(queue(stream, &self));
+    TDI_TRY(TDI_SPAN(TDI_SPAN_MEMORY, "add gradients", stream,
+                     tdi_array_bytes(src) + 2 * tdi_array_bytes(dst), queue(stream, &self)));
     TDI_TRY(tdi_array_end(src, stream));
     return tdi_array_end(dst, stream);
 }

@@ -1,5 +1,7 @@
 #include "image/adjoint/step.h"
 
+#include "profile/span.h"
+
 #include <stdlib.h>
 
 /* One backward run of a step. */
@@ -62,6 +64,19 @@ static void bind(const sweeper *self, const tdi_adjoint *adjoint, images flow, i
     }
 }
 
+/* A gradient that is added to is both read and written. */
+static void begin_span(const sweeper *self, const tdi_adjoint *adjoint, images flow, images target)
+{
+    int64_t bytes = tdi_array_bytes(flow.array) + 2 * tdi_array_bytes(target.array);
+    if (adjoint->pass->values.data != NULL) {
+        bytes += tdi_array_bytes(self->values);
+    }
+    if (adjoint->operand_field != 0) {
+        bytes += tdi_array_bytes(self->operand) + 2 * tdi_array_bytes(self->step->operand_grad);
+    }
+    tdi_backward_span_begin(TDI_SPAN_OPERATOR, self->step->name, self->stream, bytes);
+}
+
 static td_status run(const sweeper *self, const tdi_adjoint *adjoint, images flow, images target)
 {
     const td_array *const used[] = {flow.array, target.array, self->values, self->operand,
@@ -70,7 +85,8 @@ static td_status run(const sweeper *self, const tdi_adjoint *adjoint, images flo
         TDI_TRY(used[i] != NULL ? tdi_array_begin(used[i], self->stream) : TD_OK);
     }
     bind(self, adjoint, flow, target);
-    TDI_TRY(tdi_run_adjoint(adjoint, self->stream));
+    TDI_TRY(TDI_SPAN_AFTER(begin_span(self, adjoint, flow, target),
+                           tdi_run_adjoint(adjoint, self->stream)));
     for (size_t i = 0; i < TDI_COUNT_OF(used); i++) {
         TDI_TRY(used[i] != NULL ? tdi_array_end(used[i], self->stream) : TD_OK);
     }

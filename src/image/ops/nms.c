@@ -5,6 +5,7 @@
 #include "image/plan/chain.h"
 #include "image/plan/fuse.h"
 #include "image/plan/options.h"
+#include "profile/span.h"
 
 #include <float.h>
 
@@ -94,6 +95,15 @@ static td_status check_dst(const td_array *dst, const td_array *src, const td_ar
                : TD_OK;
 }
 
+static td_status queue(tdi_nms_job *job, td_stream *stream)
+{
+    if (tdi_runs_gpu_kernels(stream)) {
+        return tdi_gpu_nms(job, stream);
+    }
+    return tdi_is_capturing(stream) ? tdi_capture_call_with(stream, tdi_cpu_nms, job, sizeof *job)
+                                    : tdi_cpu_nms(job);
+}
+
 static td_status suppress(td_stream *stream, td_array **dst, const td_array *src,
                           const td_nms_opts *opts)
 {
@@ -112,10 +122,9 @@ static td_status suppress(td_stream *stream, td_array **dst, const td_array *src
     for (size_t i = 0; i < TDI_COUNT_OF(arrays); i++) {
         TDI_TRY(tdi_array_begin(arrays[i], stream));
     }
-    TDI_TRY(tdi_runs_gpu_kernels(stream) ? tdi_gpu_nms(&job, stream)
-            : tdi_is_capturing(stream)
-                ? tdi_capture_call_with(stream, tdi_cpu_nms, &job, sizeof job)
-                : tdi_cpu_nms(&job));
+    TDI_TRY(TDI_SPAN(TDI_SPAN_OPERATOR, "nms", stream,
+                     tdi_array_bytes(src) + tdi_array_bytes(opts->scores) + tdi_array_bytes(*dst),
+                     queue(&job, stream)));
     for (size_t i = 0; i < TDI_COUNT_OF(arrays); i++) {
         TDI_TRY(tdi_array_end(arrays[i], stream));
     }

@@ -20,16 +20,12 @@ static void describe_side(tdi_text *text, const tdi_pass *pass, bool is_source)
                     format.channels, td_dtype_name(format.dtype));
 }
 
-void tdi_account_add(tdi_account *account, const tdi_segment *segment, const td_device *device,
-                     const char *reason)
+const char *tdi_segment_name(const tdi_segment *segment, tdi_text *text)
 {
-    tdi_text *text = &account->text;
-    if (account->kernel_count > 0) {
-        tdi_text_append(text, "  cut: %s\n", account->cut.text);
-    }
     const char *name = "copy";
-    tdi_text_append(text, "kernel %d: %s", ++account->kernel_count,
-                    segment->stage_count > 0 ? "" : name);
+    if (segment->stage_count == 0) {
+        tdi_text_append(text, "%s", name);
+    }
     for (int i = 0; i < segment->stage_count; i++) {
         name = segment->stages[i]->name;
         /* The stages of one call lie side by side, and it is named once. */
@@ -37,6 +33,18 @@ void tdi_account_add(tdi_account *account, const tdi_segment *segment, const td_
             tdi_text_append(text, "%s%s", i > 0 ? " -> " : "", name);
         }
     }
+    return name;
+}
+
+void tdi_account_add(tdi_account *account, const tdi_segment *segment, const td_device *device,
+                     const char *reason)
+{
+    tdi_text *text = &account->text;
+    if (account->kernel_count > 0) {
+        tdi_text_append(text, "  cut: %s\n", account->cut.text);
+    }
+    tdi_text_append(text, "kernel %d: ", ++account->kernel_count);
+    const char *name = tdi_segment_name(segment, text);
     const int64_t count = segment->pass.image_count;
     tdi_text_append(text, "\n  %" PRId64 " image%s on %s, from ", count, count == 1 ? "" : "s",
                     td_device_alias(device));

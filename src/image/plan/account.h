@@ -12,6 +12,9 @@ typedef struct tdi_account {
     tdi_phrase cut; /* after the latest kernel; it is shown only if another follows */
 } tdi_account;
 
+/* Appends the segment's operators, as "resize -> flip", and returns the last. */
+const char *tdi_segment_name(const tdi_segment *segment, tdi_text *text);
+
 /* `reason` says what became of the result, if the segment is the last of its chain. */
 void tdi_account_add(tdi_account *account, const tdi_segment *segment, const td_device *device,
                      const char *reason);

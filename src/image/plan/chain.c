@@ -3,6 +3,7 @@
 #include "array/graph.h"
 #include "device/capture.h"
 #include "device/memory.h"
+#include "image/plan/traffic.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -189,7 +190,8 @@ static td_status run_segments(const plan *self, tdi_account *account)
             status = allocate_between(self, segment, &output);
         }
         if (status == TD_OK) {
-            status = run_pass(&segment->pass, stream);
+            status = TDI_SPAN_AFTER(tdi_segment_span_begin(self->chain, segment, stream),
+                                    run_pass(&segment->pass, stream));
         }
         if (input.memory != NULL) {
             tdi_free(stream, input.memory, input.bytes);

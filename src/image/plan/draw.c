@@ -7,8 +7,10 @@
 #include "image/plan/fuse.h"
 #include "image/plan/lower.h"
 #include "image/plan/options.h"
+#include "profile/span.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -111,16 +113,29 @@ static int64_t list_canvases(const tdi_sketch *sketch, const td_array *dst, tdi_
     return tiles;
 }
 
-static td_status queue(tdi_drawing *drawing, const td_array *dst, td_stream *stream)
+static td_status run(tdi_drawing *drawing, td_stream *stream)
+{
+    if (tdi_runs_gpu_kernels(stream)) {
+        return tdi_gpu_draw(drawing, stream);
+    }
+    return tdi_is_capturing(stream)
+               ? tdi_capture_call_with(stream, tdi_cpu_draw, drawing, sizeof *drawing)
+               : tdi_cpu_draw(drawing);
+}
+
+/* Its name differs from the operator's, which is that of the copy before it. */
+static void begin_span(const char *name, td_stream *stream)
+{
+    tdi_phrase whole;
+    snprintf(whole.text, sizeof whole.text, "%s (drawing)", name);
+    tdi_span_begin(TDI_SPAN_OPERATOR, whole.text, stream, TDI_UNKNOWN_BYTES);
+}
+
+static td_status queue(const char *name, tdi_drawing *drawing, const td_array *dst,
+                       td_stream *stream)
 {
     TDI_TRY(tdi_array_begin(dst, stream));
-    if (tdi_runs_gpu_kernels(stream)) {
-        TDI_TRY(tdi_gpu_draw(drawing, stream));
-    } else if (tdi_is_capturing(stream)) {
-        TDI_TRY(tdi_capture_call_with(stream, tdi_cpu_draw, drawing, sizeof *drawing));
-    } else {
-        TDI_TRY(tdi_cpu_draw(drawing));
-    }
+    TDI_TRY(TDI_SPAN_AFTER(begin_span(name, stream), run(drawing, stream)));
     return tdi_array_end(dst, stream);
 }
 
@@ -135,7 +150,7 @@ static tdi_axes axes_of_dst(const tdi_sketch *sketch, const td_array *dst)
 }
 
 /* The device gets one block: the marks, their canvases, and room for any grids. */
-static td_status paint(tdi_sketch *sketch, const td_array *dst)
+static td_status paint(const char *name, tdi_sketch *sketch, const td_array *dst)
 {
     const td_dtype dtype = sketch->format.dtype;
     tdi_drawing drawing = {.canvas_count = sort_marks(sketch),
@@ -162,7 +177,7 @@ static td_status paint(tdi_sketch *sketch, const td_array *dst)
     drawing.grids = has_grids ? (uint32_t *)((char *)memory + table_bytes) : NULL;
     td_status status = tdi_copy_bytes_now(sketch->stream, memory, table, table_bytes);
     if (status == TD_OK) {
-        status = queue(&drawing, dst, sketch->stream);
+        status = queue(name, &drawing, dst, sketch->stream);
     }
     tdi_free(sketch->stream, memory, bytes);
     return status;
@@ -254,7 +269,7 @@ td_status tdi_draw(const tdi_op *op, tdi_sketcher *sketcher, td_stream *stream, 
         status = prepare_dst(op, &sketch, &result, options);
     }
     if (status == TD_OK && sketch.count > 0) {
-        status = paint(&sketch, result);
+        status = paint(op->name, &sketch, result);
         tdi_note_opaque(op->name, src->device);
     }
     free(sketch.marks);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "image/plan/chain.h"
 #include "image/plan/lower.h"
+#include "profile/span.h"
 
 #include <inttypes.h>
 
@@ -105,7 +106,8 @@ td_status tdi_run_reduction(const tdi_call *call, const td_array *dst)
     TDI_TRY(tdi_array_prepare_write(name, levels));
     TDI_TRY(tdi_array_begin(call->src, call->stream));
     TDI_TRY(tdi_array_begin(levels, call->stream));
-    TDI_TRY(reduce(call));
+    TDI_TRY(TDI_SPAN(TDI_SPAN_OPERATOR, "threshold (histogram)", call->stream,
+                     tdi_array_bytes(call->src), reduce(call)));
     TDI_TRY(tdi_array_end(call->src, call->stream));
     return tdi_array_end(levels, call->stream);
 }
