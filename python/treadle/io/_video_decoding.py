@@ -24,7 +24,7 @@ from treadle.io._video_input import (
 
 # These standards fix every bit of a frame, so the hardware gives the same pixels as software.
 _HARDWARE_CODECS = ("h264", "hevc", "vp8", "vp9")
-_HARDWARE_FORMATS = ("yuv420p", "yuvj420p")
+_HARDWARE_FORMATS = ("yuv420p", "yuvj420p", "yuv420p10le")
 _USUAL_FPS = Fraction(25)
 
 
@@ -74,6 +74,7 @@ class Decoding:
         self.fps: Fraction = stream.average_rate or stream.guessed_rate or _USUAL_FPS
         self.base_fps: Fraction = stream.guessed_rate or self.fps
         self.frame_count = _frame_count(container, stream)
+        self.listed_end = _listed_end(container, stream)
         self.pixel_aspect: Fraction = stream.sample_aspect_ratio or Fraction(1)
 
         started = None
@@ -182,6 +183,12 @@ def _frame_count(container: Any, stream: Any) -> int | None:
     if demuxer_of(container) not in ("mov", "avi") or not stream.frames:
         return None
     return sum(entry.size > 0 and not entry.is_discard for entry in stream.index_entries) or None
+
+
+def _listed_end(container: Any, stream: Any) -> int:
+    """In ticks, or 0. An MP4 knows it better than its last frame, if frames are reordered."""
+    is_listed = demuxer_of(container) == "mov" and stream.codec_context.has_b_frames
+    return (stream.start_time or 0) + (stream.duration or 0) if is_listed else 0
 
 
 def _orientation_of(frame: Any) -> Orientation:

@@ -34,6 +34,10 @@ class Encoder:
     def __init__(
         self, output: Any, settings: Settings, size: tuple[int, int], ordinal: int
     ) -> None:
+        # PyAV can put the shape of a pixel only in the codec's own headers, or in an MP4's.
+        if settings.codec in ("vp9", "ffv1") and output.format.name != "mp4":
+            size = max(round(size[0] * settings.pixel_aspect), 1), size[1]
+            settings = settings._replace(pixel_aspect=Fraction(1))
         self._size = width, height = size
         self._spec = SPECS[settings.colour_tags[0]]
         self._ordinal = ordinal
@@ -55,6 +59,8 @@ class Encoder:
     def subsample(self, frames: cv.Tensor) -> cv.Tensor:
         """NHWC frames as new 4:2:0 ones, padded to an even size, where they are."""
         width, height = self._size
+        if frames.shape[2] != width:
+            frames = cv.resize(frames, size=self._size)
         if width % 2 or height % 2:
             even = new_bytes(
                 frames._ordinal, (len(frames), 2 * halves(height), 2 * halves(width), 3)

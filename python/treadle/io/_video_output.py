@@ -28,13 +28,14 @@ class Output:
         kind: Container,
         settings: Settings,
         first: cv.Tensor,
+        first_time: Fraction,
         like: Timeline | None,
         tick: Fraction,
     ) -> None:
         self._path = path
         self._tick = tick
         self._waiting: deque[int] = deque()  # the starts of the frames that are in the encoder
-        self._latest: int | None = None
+        self._latest = -1
         self._held: Any = None  # a packet's length is known only with the next
         self._sound = None
         with self._naming_path():
@@ -43,13 +44,15 @@ class Output:
             self.encoder = Encoder(self._container, settings, size, first._ordinal)
             self.encoder.stream.time_base = tick
             if like is not None:
-                self._sound = Sound(like.path, like.max_pixels, self._container, kind)
-        self._origin = self._sound.origin if self._sound else Fraction(0)
+                self._sound = Sound(like, self._container, kind, first_time, tick)
+        self._starts_at_zero = kind.muxer == "avi"  # so its first frame also covers earlier sound
+        usual_origin = first_time if self._starts_at_zero else Fraction(0)
+        self._origin = min(self._sound.origin if self._sound else usual_origin, first_time)
 
     def write(self, pictures: cv.Tensor, times: list[Fraction]) -> None:
         for time in times:
-            start = self._ticks(time)
-            self._latest = start if self._latest is None else max(start, self._latest + 1)
+            is_pinned = self._starts_at_zero and self._latest < 0
+            self._latest = 0 if is_pinned else max(self._ticks(time), self._latest + 1)
             self._waiting.append(self._latest)
         with self._naming_path():
             self._take(self.encoder.encode(pictures))

@@ -127,7 +127,7 @@ class VideoReader:
         pixels = None
         try:
             with closing(decoding.frames), converter.stream, blaming(self.path):
-                for frame, start, _ in self._timeline.recording(decoding.frames):
+                for frame, start, _ in self._timeline.recording(decoding):
                     # A batch waits for the next frame, so that the timeline knows when it ends.
                     if pixels is not None and len(times) == self._batch_size:
                         yield _batch_of(pixels, times)

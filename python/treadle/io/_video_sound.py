@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from treadle.io._video_formats import Container, pyav
 from treadle.io._video_input import blaming, demuxer_of, has_broadcast_clock, open_input, packets_of
+from treadle.io._video_timeline import Timeline
 
 # By the number of channels. Every encoder here takes these, at this rate.
 _LAYOUTS = {1: "mono", 3: "3.0", 4: "quad", 5: "5.0", 6: "5.1", 7: "6.1", 8: "7.1"}
@@ -18,18 +18,22 @@ _BITS_PER_CHANNEL = 96000
 
 
 class Sound:
-    """Adds a stream to `output` for each track of sound in the file at `path`.
+    """Adds a stream to `output` for each track of sound in the file of `like`.
 
-    `origin` is the time in that file, in seconds, that becomes 0 in the output.
+    `origin` is the time in that file, in seconds, that becomes 0 in the output. The first frame to
+    be written starts at `first`, and times of frames are multiples of `tick`.
     """
 
-    def __init__(self, path: Path, max_pixels: int, output: Any, kind: Container) -> None:
-        self._path = path
+    def __init__(
+        self, like: Timeline, output: Any, kind: Container, first: Fraction, tick: Fraction
+    ) -> None:
+        self._path = path = like.path
         self._output = output
-        self._input = source = open_input(path, max_pixels)
-        # AVI cannot start late, and a broadcast's clock may stand at many hours.
-        starts_at_zero = kind.muxer == "avi" or has_broadcast_clock(source)
-        self.origin = _start_of(source) if starts_at_zero else Fraction(0)
+        self._input = source = open_input(path, like.max_pixels)
+        # A broadcast's clock may stand at many hours, and AVI cannot start late.
+        self.origin = _start_of(source) if has_broadcast_clock(source) else Fraction(0)
+        if kind.muxer == "avi":
+            self.origin = first - round((first - _start_of(source)) / tick) * tick
         self._tracks: dict[int, _Track] = {}
         for stream in source.streams.audio:
             if stream.codec_context is None or not stream.codec_context.sample_rate:

@@ -23,13 +23,14 @@ class Timeline:
         self._lock = threading.Lock()
         self._own_pass: Iterator[TimedFrame] | None = None
 
-    def recording(self, frames: Iterator[TimedFrame]) -> Iterator[TimedFrame]:
-        """`frames`, which start at the first of the video."""
-        for index, timed in enumerate(frames):
+    def recording(self, decoding: Decoding) -> Iterator[TimedFrame]:
+        """The frames of one pass."""
+        for index, timed in enumerate(decoding.frames):
             with self._lock:
                 if index == len(self._starts):
                     self._starts.append(timed.start)
-                    self._end = timed.end
+                    is_listed = decoding.listed_end > timed.start
+                    self._end = decoding.listed_end if is_listed else timed.end
             yield timed
         self._is_whole = True
 
@@ -37,7 +38,7 @@ class Timeline:
         """None past the last frame. If no reader has come so far, this decodes the video itself."""
         while index >= len(self._starts) and not self._is_whole:
             if self._own_pass is None:
-                self._own_pass = self.recording(Decoding(self.path, self.max_pixels).frames)
+                self._own_pass = self.recording(Decoding(self.path, self.max_pixels))
             if next(self._own_pass, None) is None:
                 break
         return self._starts[index] * self.tick if index < len(self._starts) else None

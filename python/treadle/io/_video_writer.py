@@ -67,7 +67,7 @@ class VideoWriter:
             raise _refusal("quality must be from 1 to 100", quality)
         if like is not None and not isinstance(like, VideoReader):
             raise TypeError(f"VideoWriter: like must be a VideoReader, got {type(like).__name__}")
-        self._like = like and like._timeline
+        self._like = like._timeline if like else None
         self._follows_like = fps is None
         is_avi = self._kind.muxer == "avi"  # which has a slot for a frame at each tick
         if fps is not None:
@@ -109,7 +109,7 @@ class VideoWriter:
         if not starts:
             return
         try:
-            output = self._output or self._start(batch)
+            output = self._output or self._start(batch, starts[0])
             pictures = output.encoder.subsample(batch)
             self._pending.append(self._worker.submit(output.write, pictures, starts))
             self._count += len(starts)
@@ -149,9 +149,16 @@ class VideoWriter:
         else:
             self._discard(error)
 
-    def _start(self, first: cv.Tensor) -> Output:
+    def _start(self, first: cv.Tensor, time: Fraction) -> Output:
         self._output = Output(
-            self._temporary, self.path, self._kind, self._settings, first, self._like, self._tick
+            self._temporary,
+            self.path,
+            self._kind,
+            self._settings,
+            first,
+            time,
+            self._like,
+            self._tick,
         )
         self._frame_shape = first.shape[1:]
         self.encoder = "nvenc" if self._output.encoder.is_on_gpu else "software"
@@ -205,7 +212,7 @@ class VideoWriter:
             raise InvalidError(
                 f"VideoWriter: times must have one number for each of {count} frames"
             )
-        for earlier, later in itertools.pairwise([self._last_time, *exact]):
+        for earlier, later in zip([self._last_time, *exact], exact, strict=False):
             if earlier is not None and later <= earlier:
                 raise InvalidError(
                     f"VideoWriter: times must increase, got {float(later)} after {float(earlier)}"

@@ -23,6 +23,10 @@ SPECS = {
     9: cv.ColorSpec.BT2020,
 }
 _FULL_RANGE = 2
+_WORD = CODES[np.dtype(np.uint16)]
+
+# The layouts of 4:2:0, and how many of their levels make one of a byte.
+_LEVELS = {"yuv420p": 1, "yuvj420p": 1, "nv12": 1, "yuv420p10le": 4, "p010le": 256}
 
 
 def new_bytes(ordinal: int, shape: tuple[int, ...], pinned: bool = False) -> cv.Tensor:
@@ -46,16 +50,18 @@ class FrameConverter:
         # FFmpeg fills its surfaces on the default stream, and reuses them in that stream's order.
         self.stream = default_stream(ordinal) if on_gpu else Stream(device_at(ordinal))
         self._reformatter = pyav().video.reformatter.VideoReformatter()
+        flags = pyav().video.reformatter.Interpolation
+        self._flags = flags.BILINEAR | flags.ACCURATE_RND | flags.FULL_CHR_H_INT
         self._staging = new_bytes(CPU, (0,))
 
     def convert(self, frame: Any, image: cv.Tensor) -> None:
         """Fills the HWC `image`."""
         size = frame.width, frame.height
         layout = (frame.sw_format or frame.format).name
-        if layout in ("yuv420p", "yuvj420p", "nv12") and frame.colorspace in SPECS:
-            packed = self._packed(frame)
+        if layout in _LEVELS and frame.colorspace in SPECS:
+            packed = self._packed(frame, _LEVELS[layout])
             codes = cv.ColorConversion
-            code = codes.YUV2RGB_NV12 if layout == "nv12" else codes.YUV2RGB_I420
+            code = codes.YUV2RGB_NV12 if len(frame.planes) == 2 else codes.YUV2RGB_I420
             spec = SPECS[frame.colorspace]
             is_full = int(frame.color_range == _FULL_RANGE or layout == "yuvj420p")
             is_even = frame.width % 2 == frame.height % 2 == 0
@@ -66,30 +72,29 @@ class FrameConverter:
             rgb = rgb[: frame.height, : frame.width]
         else:
             converted = self._reformatter.reformat(
-                frame, format="rgb24", src_color_range=frame.color_range
+                frame, format="rgb24", src_color_range=frame.color_range, interpolation=self._flags
             )
-            rgb = _rows_of(converted, 0, frame.height, 3 * frame.width)._on(self._ordinal)
-            rgb = rgb.reshape((frame.height, frame.width, 3))
+            rgb = cv.as_tensor(converted.to_ndarray())._on(self._ordinal)
         if size != self._stored_size:
             rgb = cv.resize(rgb, size=self._stored_size)
         transposes, flips_x, flips_y = self._orientation
         rgb = rgb._permute((1, 0, 2)) if transposes else rgb
         image._copy_from(rgb[:: -1 if flips_y else 1, :: -1 if flips_x else 1])
 
-    def _packed(self, frame: Any) -> cv.Tensor:
-        """The planes one after another on the device, padded to an even size."""
+    def _packed(self, frame: Any, levels: int) -> cv.Tensor:
+        """The planes as bytes, one after another on the device, padded to an even size."""
         rows, columns = halves(frame.height), halves(frame.width)
         shape = (3 * rows, 2 * columns, 1)
         is_on_gpu = frame.format.name == "cuda"
         packed = new_bytes(self._ordinal, shape) if is_on_gpu else self._free_staging(shape)
         luma = packed._view(BYTE, (frame.height, frame.width), (2 * columns, 1), 0)
-        luma._copy_from(_rows_of(frame, 0, frame.height, frame.width, self._ordinal))
+        _copy_plane(luma, frame, 0, levels)
         chroma_planes = len(frame.planes) - 1
         width = 2 * columns // chroma_planes
         for index in range(chroma_planes):
             offset = rows * (4 * columns + index * width)
             plane = packed._view(BYTE, (rows, width), (width, 1), offset)
-            plane._copy_from(_rows_of(frame, 1 + index, rows, width, self._ordinal))
+            _copy_plane(plane, frame, 1 + index, levels)
         return packed._on(self._ordinal)
 
     def _free_staging(self, shape: tuple[int, ...]) -> cv.Tensor:
@@ -99,9 +104,14 @@ class FrameConverter:
         return self._staging
 
 
-def _rows_of(frame: Any, index: int, rows: int, width: int, gpu: int = CPU) -> cv.Tensor:
-    """A view of a plane's bytes. DLPack would leave out the last chroma of an odd size."""
+def _copy_plane(rows: cv.Tensor, frame: Any, index: int, levels: int) -> None:
+    """By its address, as DLPack would leave out the last chroma of an odd size."""
     plane = frame.planes[index]
-    ordinal = gpu if frame.format.name == "cuda" else CPU
-    shape, strides = (rows, width), (plane.line_size, 1)
-    return cv.Tensor._from_address(ordinal, plane.buffer_ptr, BYTE, shape, strides, True, frame)
+    code, step = (BYTE, 1) if levels == 1 else (_WORD, 2)
+    samples = cv.Tensor._from_address(
+        rows._ordinal, plane.buffer_ptr, code, rows.shape, (plane.line_size, step), True, frame
+    )
+    if levels == 1:
+        rows._copy_from(samples)
+    else:
+        cv.convertto_into(rows, samples, scale=1 / levels)
