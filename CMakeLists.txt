@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.20)
 
 file(STRINGS include/treadle/base.h version_line REGEX "define TD_VERSION ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
-project(treadle VERSION ${version} LANGUAGES C)
+project(treadle VERSION ${version} LANGUAGES C
+        DESCRIPTION "Image operators and kernels, on the GPU and on the CPU alike")
 
 option(TREADLE_PYTHON "Build the Python extension" ${SKBUILD})
 option(TREADLE_TESTS "Build the C tests and examples" OFF)
@@ -53,11 +54,7 @@ target_compile_definitions(treadle_core PUBLIC _GNU_SOURCE=1)
 target_link_libraries(treadle_core PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 
 if(NOT SKBUILD)
-  add_library(treadle SHARED)
-  target_link_libraries(treadle PRIVATE treadle_core)
-  target_include_directories(treadle PUBLIC include)
-  # The pool's threads run the library's code until the process ends.
-  target_link_options(treadle PRIVATE -Wl,-z,nodelete)
+  include(cmake/library.cmake)
 endif()
 
 if(TREADLE_PYTHON)
@@ -65,7 +62,14 @@ if(TREADLE_PYTHON)
 endif()
 
 if(TREADLE_TESTS)
+  enable_language(CXX)
   enable_testing()
   add_subdirectory(tests/c)
+  if(TREADLE_PYTHON AND NOT TREADLE_SANITIZE)
+    find_package(Python REQUIRED COMPONENTS Interpreter)
+    set(TREADLE_COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/python
+                        ${Python_EXECUTABLE} -m treadle)
+    set(exporter_targets _core)
+  endif()
   add_subdirectory(examples)
 endif()

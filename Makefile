@@ -57,7 +57,8 @@ test-kernels: build-sanitized $(call needs,test)
 bench: build $(call needs,bench nvrtc $(if $(findstring --peers,$(ARGS)),,warp))
 	$(RUN) -m bench $(ARGS)
 
-lint: configure $(call needs,lint)
+# An example includes a header that the build exports.
+lint: build $(call needs,lint)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -41,5 +41,5 @@ int main(void)
     td_array_release(x);
     td_array_release(host);
     td_module_release(module);
-    return has_run ? 0 : 1;
+    return has_run && values[0] == 2.5F && values[3] == 10 ? 0 : 1;
 }

@@ -5,6 +5,7 @@
 #include "treadle/array.h"
 #include "treadle/base.h"
 #include "treadle/device.h"
+#include "treadle/exported.h"
 #include "treadle/graph.h"
 #include "treadle/image.h"
 #include "treadle/module.h"

@@ -157,7 +157,65 @@ static PyObject *source(PyObject *self, PyObject *args)
     return result;
 }
 
+static PyObject *describe_program(PyObject *self, PyObject *Py_UNUSED(args))
+{
+    const tdi_program *program = ((program_object *)self)->program;
+    PyObject *uses = PyList_New(program->array_count);
+    for (int i = 0; uses != NULL && i < program->array_count; i++) {
+        const tdi_array_slot *slot = &program->arrays[i];
+        PyObject *use = Py_BuildValue("ii", slot->is_read, slot->is_written);
+        if (use == NULL || PyList_SetItem(uses, i, use) < 0) {
+            Py_CLEAR(uses);
+        }
+    }
+    return Py_BuildValue("iiiN", program->rank, program->prints, program->ids != TDI_NO_IDS, uses);
+}
+
+/* The forward translation, for arrays that all have the same flags. */
+static PyObject *translate(PyObject *self, PyObject *args)
+{
+    const tdi_program *program = ((program_object *)self)->program;
+    int is_cuda = 0;
+    int is_huge = 0;
+    int checks = 0;
+    int flag = 0;
+    if (!PyArg_ParseTuple(args, "pppi", &is_cuda, &is_huge, &checks, &flag)) {
+        return NULL;
+    }
+    uint8_t flags[TDI_MAX_LEAVES];
+    memset(flags, flag, sizeof flags);
+    const tdi_kernel_variant variant = {.is_cuda = is_cuda,
+                                        .is_huge = is_huge,
+                                        .checks = checks,
+                                        .rank = program->rank,
+                                        .arrays = flags};
+    tdi_translation made;
+    if (!tdpy_check(tdi_program_translate(program, &variant, &made))) {
+        return NULL;
+    }
+    PyObject *sites = PyList_New(made.site_count);
+    for (int i = 0; sites != NULL && i < made.site_count; i++) {
+        PyObject *site = Py_BuildValue("is", made.sites[i].kind, made.sites[i].text);
+        if (site == NULL || PyList_SetItem(sites, i, site) < 0) {
+            Py_CLEAR(sites);
+        }
+    }
+    PyObject *result = Py_BuildValue("sNiiiii", made.source, sites, made.cost, made.shared_atomics,
+                                     made.has_loops, made.has_run, made.is_brief);
+    tdi_translation_free(&made);
+    return result;
+}
+
+static PyObject *export_prelude(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
+{
+    char *text = NULL;
+    PyObject *result = tdpy_check(tdi_export_prelude(&text)) ? PyUnicode_FromString(text) : NULL;
+    free(text);
+    return result;
+}
+
 static PyMethodDef functions[] = {
+    {"export_prelude", export_prelude, METH_NOARGS, NULL},
     {"numeric_type", numeric_type, METH_VARARGS, NULL},
     {"array_type", array_type, METH_VARARGS, NULL},
     {"struct_type", struct_type, METH_VARARGS, NULL},
@@ -168,6 +226,8 @@ static PyMethodDef functions[] = {
 static PyMethodDef methods[] = {
     {"dump", dump, METH_NOARGS, NULL},
     {"source", source, METH_VARARGS, NULL},
+    {"describe", describe_program, METH_NOARGS, NULL},
+    {"translate", translate, METH_VARARGS, NULL},
     {0},
 };
 

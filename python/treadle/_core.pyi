@@ -291,6 +291,14 @@ _Operand = Term | int | float
 class Program:
     def dump(self) -> str: ...
     def source(self, direction: int, is_cuda: bool, rank: int, array_flags: int, /) -> str: ...
+    def describe(self) -> tuple[int, int, int, list[tuple[int, int]]]:
+        """Its rank, whether it prints and uses ids, and whether it reads and writes each array."""
+    def translate(
+        self, is_cuda: bool, is_huge: bool, checks: bool, array_flags: int, /
+    ) -> tuple[str, list[tuple[int, str]], int, int, int, int, int]:
+        """The fields of a tdi_translation."""
+
+def export_prelude() -> str: ...
 
 class JpegDecoder:
     def __new__(cls, ordinal: int, /) -> Self: ...

@@ -1,5 +1,5 @@
 /* What the library and a generated kernel agree on. Generated source includes no system header, so
- * this one uses only C's own types. */
+ * this one uses only C's own types. Exported kernels keep a copy: see launch/exported_code.c. */
 #ifndef TDI_KERNEL_ABI_H
 #define TDI_KERNEL_ABI_H
 

@@ -13,6 +13,7 @@ typedef struct tdi_function {
     tdi_code code;
     const tdi_type *parameters; /* a struct */
     const tdi_type *results;    /* a struct, whose leaves are the results of the code */
+    int tid_count; /* the most indices that it asked of tid(), whether or not it uses them */
 } tdi_function;
 
 void tdi_function_free(tdi_function *function);

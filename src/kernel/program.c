@@ -87,13 +87,31 @@ static td_status find_effects(counted_program *made)
     return status;
 }
 
+static td_status start(const char *name, const tdi_type *parameters, counted_program **out)
+{
+    /* An array has five leaves or more. */
+    const size_t most_slots = (size_t)parameters->leaf_count / 5;
+    counted_program *made = calloc(1, sizeof *made + most_slots * sizeof *made->slots);
+    if (made == NULL) {
+        return tdi_no_memory();
+    }
+    made->references = 1;
+    made->program =
+        (tdi_program){.name = tdi_intern(name), .parameters = parameters, .arrays = made->slots};
+    const td_status status =
+        made->program.name != NULL ? add_slots(made, parameters, "", 0) : tdi_no_memory();
+    if (status != TD_OK) {
+        free(made);
+        return status;
+    }
+    *out = made;
+    return TD_OK;
+}
+
 static td_status prepare(counted_program *made, tdi_math math)
 {
     tdi_function *function = made->program.function;
-    if (made->program.name == NULL) {
-        return tdi_no_memory();
-    }
-    TDI_TRY(add_slots(made, function->parameters, "", 0));
+    made->program.rank = function->tid_count > 1 ? function->tid_count : 1;
     TDI_TRY(tdi_rewrite(&function->code, place_argument, (void *)function->parameters));
     TDI_TRY(math.drops_zeros ? tdi_drop_zero_products(&function->code) : TD_OK);
     TDI_TRY(math.fuses ? tdi_fuse_products(&function->code) : TD_OK);
@@ -104,22 +122,32 @@ static td_status prepare(counted_program *made, tdi_math math)
 td_status tdi_program_new(const char *name, tdi_function *function, tdi_math math,
                           tdi_program **out)
 {
-    /* An array has five leaves or more. */
-    const size_t most_slots = (size_t)function->parameters->leaf_count / 5;
-    counted_program *made = calloc(1, sizeof *made + most_slots * sizeof *made->slots);
-    if (made == NULL) {
+    counted_program *made = NULL;
+    td_status status = start(name, function->parameters, &made);
+    if (status != TD_OK) {
         tdi_function_free(function);
-        return tdi_no_memory();
+        return status;
     }
-    made->references = 1;
-    made->program = (tdi_program){.name = tdi_intern(name),
-                                  .parameters = function->parameters,
-                                  .arrays = made->slots,
-                                  .function = function};
-    const td_status status = prepare(made, math);
+    made->program.function = function;
+    status = prepare(made, math);
     if (status != TD_OK) {
         tdi_program_release(&made->program);
         return status;
+    }
+    *out = &made->program;
+    return TD_OK;
+}
+
+td_status tdi_program_declare(const char *name, const tdi_type *parameters, int rank, bool prints,
+                              const tdi_array_slot *uses, tdi_program **out)
+{
+    counted_program *made = NULL;
+    TDI_TRY(start(name, parameters, &made));
+    made->program.rank = rank;
+    made->program.prints = prints;
+    for (int i = 0; i < made->program.array_count; i++) {
+        made->slots[i].is_read = uses[i].is_read;
+        made->slots[i].is_written = uses[i].is_written;
     }
     *out = &made->program;
     return TD_OK;

@@ -26,10 +26,16 @@ typedef struct tdi_program {
     const tdi_type *parameters;   /* a struct with a field for each: the layout of the arguments */
     const tdi_array_slot *arrays; /* in the order of their offsets */
     int array_count;
+    int rank; /* the most indices that it takes from tid(), and at least 1 */
     bool prints;
     tdi_id_source ids;
-    struct tdi_function *function;
+    struct tdi_function *function; /* NULL if it was exported */
 } tdi_program;
+
+/* A program with no code, for a kernel that was translated ahead of time. `uses` has an entry for
+ * each of its arrays, of which only `is_read` and `is_written` count. */
+td_status tdi_program_declare(const char *name, const tdi_type *parameters, int rank, bool prints,
+                              const tdi_array_slot *uses, tdi_program **out);
 
 tdi_program *tdi_program_retain(tdi_program *program);
 void tdi_program_release(tdi_program *program);
@@ -117,6 +123,10 @@ td_status tdi_program_translate(const tdi_program *program, const tdi_kernel_var
                                 tdi_translation *out);
 
 void tdi_translation_free(tdi_translation *translation);
+
+/* What the functions of any C translations that use no ids need before them, to share one file
+ * that is compiled with any flags. The caller frees it. */
+td_status tdi_export_prelude(char **out);
 
 /* The statements of a kernel that does `b[tid()] = f(values, a[tid()])`, as CUDA for one thread of
  * another kernel. There `arguments` points to the values, and `elements[k]` to the element of slot

@@ -100,23 +100,29 @@ static td_status add(tdi_compiled *_Atomic *bucket, tdi_hash key, const char *na
     return TD_OK;
 }
 
-td_status tdi_compile_variant(const tdi_program *program, const tdi_kernel_variant *variant,
-                              td_device *device, tdi_compiled **out)
+td_status tdi_compile_translation(const tdi_program *program, tdi_translation *translation,
+                                  td_device *device, tdi_compiled **out)
 {
-    tdi_translation translation = {0};
-    TDI_TRY(tdi_program_translate(program, variant, &translation));
-    const tdi_hash key = key_of(program, device, &translation);
+    const tdi_hash key = key_of(program, device, translation);
     tdi_compiled *_Atomic *bucket = &buckets[(size_t)(key >> 96) % BUCKET_COUNT];
     td_status status = TD_OK;
     if (find(*bucket, key) == NULL) {
         tdi_lock(TDI_LOCK_KERNELS);
         if (find(*bucket, key) == NULL) {
-            status = add(bucket, key, program->name, device, &translation);
+            status = add(bucket, key, program->name, device, translation);
         }
         tdi_unlock(TDI_LOCK_KERNELS);
     }
-    tdi_translation_free(&translation);
+    tdi_translation_free(translation);
     TDI_TRY(status);
     *out = find(*bucket, key);
     return TD_OK;
+}
+
+td_status tdi_compile_variant(const tdi_program *program, const tdi_kernel_variant *variant,
+                              td_device *device, tdi_compiled **out)
+{
+    tdi_translation translation = {0};
+    TDI_TRY(tdi_program_translate(program, variant, &translation));
+    return tdi_compile_translation(program, &translation, device, out);
 }

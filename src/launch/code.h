@@ -29,7 +29,11 @@ typedef struct tdi_compiled {
  * to "cuda" the CPU's too. */
 bool tdi_runs_cuda(const td_device *device);
 
-/* Translates the program, and compiles that unless this process already has. */
+/* Compiles a translation, unless this process already has, and frees it. */
+td_status tdi_compile_translation(const tdi_program *program, tdi_translation *translation,
+                                  td_device *device, tdi_compiled **out);
+
+/* The same for a variant of the program. */
 td_status tdi_compile_variant(const tdi_program *program, const tdi_kernel_variant *variant,
                               td_device *device, tdi_compiled **out);
 

@@ -2,6 +2,7 @@
 
 #include "device/device.h"
 #include "launch/cpu.h"
+#include "launch/exported_code.h"
 #include "profile/span.h"
 
 #include <stdlib.h>
@@ -19,7 +20,8 @@ typedef struct entry {
 struct tdi_launcher {
     atomic_llong references;
     tdi_program *program;
-    entry *_Atomic entries; /* only ever added to; two threads may add equal ones */
+    const td_exported_kernel *exported; /* or NULL */
+    entry *_Atomic entries;             /* only ever added to; two threads may add equal ones */
     atomic_llong brief_threads;
 };
 
@@ -31,6 +33,14 @@ td_status tdi_launcher_new(tdi_program *program, tdi_launcher **out)
     }
     *launcher = (tdi_launcher){.references = 1, .program = tdi_program_retain(program)};
     *out = launcher;
+    return TD_OK;
+}
+
+td_status tdi_launcher_new_exported(tdi_program *program, const td_exported_kernel *exported,
+                                    tdi_launcher **out)
+{
+    TDI_TRY(tdi_launcher_new(program, out));
+    (*out)->exported = exported;
     return TD_OK;
 }
 
@@ -74,6 +84,14 @@ static entry *find(const tdi_launcher *launcher, const tdi_kernel_variant *wante
     return NULL;
 }
 
+static td_status compile(const tdi_launcher *launcher, const tdi_kernel_variant *variant,
+                         td_device *device, tdi_compiled **out)
+{
+    return launcher->exported != NULL
+               ? tdi_load_exported(launcher->exported, launcher->program, variant, device, out)
+               : tdi_compile_variant(launcher->program, variant, device, out);
+}
+
 static td_status add(tdi_launcher *launcher, const tdi_kernel_variant *variant, td_device *device,
                      entry **out)
 {
@@ -87,12 +105,11 @@ static td_status add(tdi_launcher *launcher, const tdi_kernel_variant *variant, 
     fresh->variant = *variant;
     fresh->variant.arrays = fresh->gradient.flags = fresh->bytes;
     fresh->gradient.needs = fresh->bytes + slots;
-    const td_status status =
-        device != NULL
-            ? TDI_COMPILING(launcher->program->name, device,
-                            tdi_compile_variant(launcher->program, variant, device, &fresh->code))
-            : tdi_program_plan(launcher->program, variant, &fresh->gradient.plan,
-                               fresh->bytes + slots);
+    const td_status status = device != NULL
+                                 ? TDI_COMPILING(launcher->program->name, device,
+                                                 compile(launcher, variant, device, &fresh->code))
+                                 : tdi_program_plan(launcher->program, variant,
+                                                    &fresh->gradient.plan, fresh->bytes + slots);
     if (status != TD_OK) {
         free(fresh);
         return status;

@@ -4,6 +4,7 @@
 
 #include "launch/call.h"
 #include "launch/code.h"
+#include "treadle/exported.h"
 
 /* Valid while its launcher is. */
 typedef struct tdi_gradient {
@@ -14,6 +15,10 @@ typedef struct tdi_gradient {
     _Atomic double most_chunks;
     _Atomic double most_chunks_a_thread;
 } tdi_gradient;
+
+/* A launcher that takes its code from `exported`, and runs only forward. */
+td_status tdi_launcher_new_exported(tdi_program *program, const td_exported_kernel *exported,
+                                    tdi_launcher **out);
 
 td_status tdi_launcher_code(tdi_launcher *launcher, const tdi_kernel_variant *variant,
                             td_device *device, tdi_compiled **out);

@@ -17,3 +17,22 @@ foreach(source ${test_sources})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
                        ENVIRONMENT "${environment}")
 endforeach()
+
+set(cache TREADLE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
+
+set_source_files_properties(format1/sample.inc PROPERTIES LANGUAGE C)
+target_sources(test_exported PRIVATE format1/sample.inc)
+add_test(NAME test_exported_cuda COMMAND test_exported)
+set_tests_properties(test_exported_cuda PROPERTIES ENVIRONMENT "${cache};TREADLE_KERNELS=cuda")
+
+add_executable(test_cpp test_cpp.cc)
+target_link_libraries(test_cpp PRIVATE treadle)
+set_target_properties(test_cpp PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+target_compile_options(test_cpp PRIVATE -O0 -Werror -Wpedantic -Wconversion -Wold-style-cast)
+add_test(NAME test_cpp COMMAND test_cpp)
+set_tests_properties(test_cpp PROPERTIES ENVIRONMENT ${cache})
+
+add_test(NAME test_symbols
+         COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:treadle>
+                 -DHEADERS=${PROJECT_SOURCE_DIR}/include/treadle
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/symbols.cmake)

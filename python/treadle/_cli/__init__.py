@@ -9,10 +9,10 @@ import argparse
 import sys
 
 from treadle import _core
-from treadle._cli import info
+from treadle._cli import export, info
 from treadle._cli.errors import CommandError
 
-_COMMANDS = (info,)
+_COMMANDS = (info, export)
 
 
 def main() -> None:

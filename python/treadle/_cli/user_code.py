@@ -22,7 +22,10 @@ def split_reference(reference: str) -> tuple[Path, str]:
 
 def load(file: Path, name: str) -> object:
     """Runs the file as a module that can import its neighbours, and returns its `name`."""
-    module = _import_file(file)
+    return find(import_file(file), file, name)
+
+
+def find(module: ModuleType, file: Path, name: str) -> object:
     if not hasattr(module, name):
         defined = [
             key
@@ -46,7 +49,7 @@ def _is_ours(filename: str) -> bool:
     return filename.startswith("<frozen importlib") or Path(filename).is_relative_to(_PACKAGE)
 
 
-def _import_file(file: Path) -> ModuleType:
+def import_file(file: Path) -> ModuleType:
     if not file.is_file():
         raise CommandError(f"{file}: no such file")
     path = file.resolve()

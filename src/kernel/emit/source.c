@@ -13,6 +13,9 @@ enum {
     MAX_INLINE_ATOMICS = 48,
 };
 
+static const char atomic_functions[] = "TDK_ATOMIC_FUNCTION(tdk_add_shared, earlier + value)\n"
+                                       "TDK_ATOMIC_FUNCTION(tdk_exchange_shared, value)\n";
+
 /* Writes an embedded file, unless it is there already, with the files that it includes. A quote or
  * a colon ends the name. */
 static void paste(tdi_writer *writer, const char *name)
@@ -102,8 +105,7 @@ static td_status write_all(tdi_writer *writer, const tdi_program *program,
     paste(writer, variant->is_cuda ? "kernel/prelude/cuda.cuh" : "kernel/prelude/c.cuh");
     paste(writer, "kernel/prelude/common.cuh");
     if (writer->calls_atomics && !variant->is_cuda) {
-        tdi_text_append(&writer->text, "TDK_ATOMIC_FUNCTION(tdk_add_shared, earlier + value)\n"
-                                       "TDK_ATOMIC_FUNCTION(tdk_exchange_shared, value)\n");
+        tdi_text_append(&writer->text, "%s", atomic_functions);
     }
     bool has_halves = false;
     int function_calls = 0;
@@ -153,6 +155,18 @@ td_status tdi_emit_source(const tdi_program *program, const tdi_kernel_variant *
     }
     *out = made;
     return TD_OK;
+}
+
+td_status tdi_export_prelude(char **out)
+{
+    tdi_writer writer = {.is_pasted = calloc((size_t)tdi_embedded_file_count, sizeof(bool))};
+    if (writer.is_pasted == NULL) {
+        return tdi_no_memory();
+    }
+    paste(&writer, "kernel/prelude/exported.cuh");
+    tdi_text_append(&writer.text, "%s", atomic_functions);
+    free(writer.is_pasted);
+    return tdi_text_finish(&writer.text, out);
 }
 
 void tdi_translation_free(tdi_translation *translation)

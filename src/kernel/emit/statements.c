@@ -311,9 +311,11 @@ static void write_instruction(body *b, tdi_id id)
     } else if (it.op == TDI_OP_LOAD) {
         const bool is_cached =
             b->writer->is_cuda && (it.flags & TDI_INVARIANT) != 0 && it.type <= TD_F64;
-        define(b, id, is_cached ? "__ldg(($t *)($0 + $i))" : "*($t *)($0 + $i)");
+        const char *load = b->writer->is_cuda ? "*($t *)($0 + $i)" : "TDK_AT($t, $0 + $i)";
+        define(b, id, is_cached ? "__ldg(($t *)($0 + $i))" : load);
     } else if (it.op == TDI_OP_STORE) {
-        write_line(b, "*($t *)($0 + $i) = $1;", it);
+        write_line(b, b->writer->is_cuda ? "*($t *)($0 + $i) = $1;" : "TDK_AT($t, $0 + $i) = $1;",
+                   it);
     } else if (it.op == TDI_OP_SAVE) {
         write_line(b, "$0[$1] = $2;", it);
     } else if (tdi_has(it, TDI_ACCESS)) {

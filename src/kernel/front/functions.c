@@ -98,6 +98,7 @@ td_status tdi_build_function(tdi_builder *builder, tdi_terms results, tdi_functi
     TDI_TRY(tdi_struct_type("the parameter list", builder->parameters, builder->parameter_count,
                             &made.parameters));
     TDI_TRY(gather_results(builder, results, &made.results));
+    made.tid_count = builder->tid_count;
     /* The builder's terms name instructions that are about to move. */
     made.code = builder->code;
     builder->code = (tdi_code){.status = TD_INVALID};

@@ -135,6 +135,7 @@ td_status tdi_build_tid(tdi_builder *builder, int axis, tdi_term **out)
     if (axis < 0 || axis >= TDI_MAX_RANK) {
         return tdi_fail(TD_INVALID, "tid() gives from 1 to %d indices", TDI_MAX_RANK);
     }
+    builder->tid_count = axis < builder->tid_count ? builder->tid_count : axis + 1;
     return tdi_scalar_value(builder, tdi_nullary(&builder->code, TDI_OP_TID, TD_I32, axis), out);
 }
 

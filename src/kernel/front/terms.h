@@ -69,6 +69,7 @@ struct tdi_builder {
     tdi_field parameters[TDI_MAX_PARAMETERS];
     int parameter_count;
     int argument_leaves;
+    int tid_count;
     tdi_block blocks[TDI_MAX_NESTING];
     int depth;
     tdi_id running; /* a variable: false from a jump until the place that it leads to */

@@ -75,8 +75,12 @@ int printf(const char *format, ...);
 #define tdk_count_up(counter) __atomic_fetch_add(counter, 1U, __ATOMIC_RELAXED)
 #define tdk_claims(flag) (__atomic_exchange_n(flag, 1, __ATOMIC_ACQ_REL) == 0)
 
+#ifndef TDK_LINKAGE
+#define TDK_LINKAGE __attribute__((visibility("default")))
+#endif
+
 #define TDK_BEGIN(declaration)                                                                     \
-    __attribute__((visibility("default"))) declaration                                             \
+    TDK_LINKAGE declaration                                                                        \
     {                                                                                              \
         const char *const arguments = (const char *)(launch + 1);                                  \
         const int is_parallel = launch->is_parallel;
@@ -86,14 +90,14 @@ int printf(const char *format, ...);
 #define TDK_BEGIN_THREADS                                                                          \
     TDK_BEGIN(void tdk_threads(const tdk_launch *launch, long long first, long long count))        \
     int tid[TDK_RANK];                                                                             \
-    tdk_find_indices(launch, first, tid);
+    tdk_find_indices(launch, first, TDK_RANK, tid);
 
-#define TDK_FOR_EACH_THREAD for (; count > 0; count--, tdk_advance(launch, tid))
+#define TDK_FOR_EACH_THREAD for (; count > 0; count--, tdk_advance(launch, TDK_RANK, tid))
 
-static inline void tdk_advance(const tdk_launch *launch, int *tid)
+static inline void tdk_advance(const tdk_launch *launch, int rank, int *tid)
 {
     bool carries = 1;
-    for (int k = TDK_RANK - 1; k >= 0; k--) {
+    for (int k = rank - 1; k >= 0; k--) {
         if (carries) {
             carries = ++tid[k] == launch->extents[k] && k > 0;
             tid[k] = carries ? 0 : tid[k];

@@ -30,13 +30,17 @@ typedef unsigned uint32_t;
         launch->fault->origin = launch->origin;                                                    \
     }
 
-#define TDK_UPDATE(earlier, Type, address, next)                                                   \
-    earlier = *(Type *)(address);                                                                  \
-    *(Type *)(address) = (next)
+#ifndef TDK_AT
+#define TDK_AT(Type, address) *(Type *)(address)
+#endif
 
-TDI_INLINE void tdk_find_indices(const tdk_launch *launch, long long thread, int *tid)
+#define TDK_UPDATE(earlier, Type, address, next)                                                   \
+    earlier = TDK_AT(Type, address);                                                               \
+    TDK_AT(Type, address) = (next)
+
+TDI_INLINE void tdk_find_indices(const tdk_launch *launch, long long thread, int rank, int *tid)
 {
-    for (int k = TDK_RANK - 1; k > 0; k--) {
+    for (int k = rank - 1; k > 0; k--) {
         tid[k] = (int)(thread % launch->extents[k]);
         thread /= launch->extents[k];
     }

@@ -132,7 +132,7 @@ TDI_INLINE char *tdk_step(char *address, int index, int stride)
 #if TDK_IS_HUGE
 #define TDK_FOR_EACH_THREAD                                                                        \
     const long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x;                     \
-    tdk_find_indices(launch, thread, tid);                                                         \
+    tdk_find_indices(launch, thread, TDK_RANK, tid);                                               \
     if (thread < launch->threads)
 #elif TDK_IS_BRIEF
 #define TDK_FOR_EACH_THREAD                                                                        \
