@@ -73,9 +73,21 @@ static PyObject *range_end(PyObject *Py_UNUSED(module), PyObject *args)
     Py_RETURN_NONE;
 }
 
+static PyObject *note_compiled(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    const char *name = NULL;
+    long long since = 0;
+    if (!PyArg_ParseTuple(args, "sL", &name, &since)) {
+        return NULL;
+    }
+    tdi_profile_add(TDI_SPAN_COMPILE, name, td_cpu(), since);
+    Py_RETURN_NONE;
+}
+
 PyMethodDef tdpy_profile_functions[] = {
     {"profile_start", start, METH_O, NULL},
     {"profile_stop", stop, METH_NOARGS, NULL},
+    {"note_compiled", note_compiled, METH_VARARGS, NULL},
     {"range_begin", range_begin, METH_VARARGS, NULL},
     {"range_end", range_end, METH_VARARGS, NULL},
     {0},

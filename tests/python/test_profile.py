@@ -12,11 +12,6 @@ import treadle as td
 from treadle import cv
 
 
-@td.kernel
-def square(x: td.array(dtype=float), y: td.array(dtype=float)):
-    y[td.tid()] = x[td.tid()] * x[td.tid()]
-
-
 def picture(device, shape=(60, 80, 3), dtype=np.uint8):
     return cv.as_tensor(td.array(np.ones(shape, dtype), device=device), "HWC")
 
@@ -103,6 +98,10 @@ def test_bytes_of_batches_masks_and_subsampled_sources():
 
 
 def test_kernels_forward_and_backward(device):
+    @td.kernel
+    def square(x: td.array(dtype=float), y: td.array(dtype=float)):
+        y[td.tid()] = x[td.tid()] * x[td.tid()]
+
     x, y = (td.ones(1000, dtype=float, device=device, requires_grad=True) for _ in range(2))
     with td.profile() as p:
         with td.Tape() as tape:
@@ -112,10 +111,35 @@ def test_kernels_forward_and_backward(device):
     assert work(p)["square (backward)"] == (1, 4000 + 2 * 8000)
     assert np.array_equal(x.grad.numpy(), np.full(1000, 2))
     # Each compilation is an event of its own, and ends before its kernel's time starts.
-    events = [event for event in p.events if event.name.startswith("square")]
+    parsing, *events = [event for event in p.events if "square" in event.name]
+    assert (parsing.name, parsing.kind) == ("square (from Python)", "compile")
+    assert 0 < parsing.start < parsing.start + parsing.duration <= events[0].start
     assert [event.kind for event in events] == ["compile", "kernel"] * 2
     for compiling, kernel in (events[:2], events[2:]):
         assert compiling.start + compiling.duration <= kernel.host_start
+
+
+def test_operators_backward(device):
+    image = td.ones((6, 8, 1), dtype=float, device=device, requires_grad=True)
+    with td.Tape() as tape:
+        flipped = cv.flip(image, 1)
+    with td.profile() as p:
+        tape.backward(grads={flipped: td.ones_like(image)})
+    assert work(p)["flip (backward)"] == (1, 3 * 48 * 4)
+
+
+def test_drawing_and_histograms_have_rows_of_their_own():
+    grey = picture("cpu", (60, 80, 1))
+    boxes = cv.BlurBoxesI([[cv.BlurBoxI((1, 1, 20, 20), 3)]])
+    with td.profile() as p:
+        cv.threshold(grey, 0, 255, cv.ThresholdType.BINARY | cv.ThresholdType.OTSU)
+        cv.boxblur(cv.as_tensor(np.ones((60, 80, 3), np.uint8), "HWC"), boxes)
+    assert work(p) == {
+        "threshold (histogram)": (1, 4800),
+        "threshold": (1, 2 * 4800 + 8),
+        "boxblur": (1, 6 * 4800),
+        "boxblur (drawing)": (1, None),
+    }
 
 
 def test_cuda_c_kernels(device):

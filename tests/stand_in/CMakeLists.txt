@@ -14,3 +14,6 @@ add_stand_in(stand_in_nvrtc12 nvrtc 12 nvrtc.c)
 add_stand_in(stand_in_nvrtc13 nvrtc 13 nvrtc.c)
 target_compile_definitions(stand_in_nvrtc12 PRIVATE NVRTC_MAJOR=12)
 target_compile_definitions(stand_in_nvrtc13 PRIVATE NVRTC_MAJOR=13)
+
+# A Python test builds this. It is here for the linter, which needs a command for each file.
+add_library(stand_in_nvtx_tool OBJECT EXCLUDE_FROM_ALL nvtx_tool.c)

@@ -97,12 +97,13 @@ class Kernel:
     def _build(self) -> _core.Launcher:
         if (launcher := self._launcher) is not None:
             return launcher
-        started = time.perf_counter()
+        started = time.monotonic_ns()
         _runtime.apply_cache_setting()
         options = self.module.options | self.options
         check_options(options)
         program = self._translate(options)
-        milliseconds = 1000 * (time.perf_counter() - started)
+        _core.note_compiled(f"{self.key} (from Python)", started)
+        milliseconds = (time.monotonic_ns() - started) / 1e6
         report = functools.partial(self.module.report_load, self.key, milliseconds)
         layout = tuple(_layout(self._types, ""))
         self._launcher = _core.Launcher(program, layout, options["enable_backward"], report)
