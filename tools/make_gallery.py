@@ -33,6 +33,8 @@ def render(folder: str, name: str) -> Path:
 
 def main() -> None:
     sources = sorted(ROOT.glob("python/treadle/examples/*/example_*.py"))
+    # The vision examples read files, and render no scene.
+    sources = [path for path in sources if path.parent.name != "vision"]
     folders = {path.stem.removeprefix("example_"): path.parent.name for path in sources}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(folders))

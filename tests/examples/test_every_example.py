@@ -1,4 +1,7 @@
-"""Every listed example runs as a program, and writes a scene that moves."""
+"""Every listed example runs as a program, and writes a scene that moves.
+
+The vision examples read files instead: see test_vision_examples.py.
+"""
 
 import runpy
 import sys
@@ -13,6 +16,7 @@ from treadle.render import PreviewRenderer
 
 FOLDER = Path(treadle.examples.__file__).parent
 NAMES = sorted(f"{path.parent.name}.{path.stem}" for path in FOLDER.glob("*/example_*.py"))
+SCENES = [name for name in NAMES if not name.startswith("vision.")]
 SHORTCUTS = {"optim.example_cartpole_swingup": ["--rounds", "2"]}
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -31,7 +35,7 @@ def run(monkeypatch, tmp_path, device):
     return program
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SCENES)
 def test_writes_an_animated_stage(run, name):
     usd = pytest.importorskip("pxr.Usd")
     run(name, "--num_frames", "3")
@@ -42,7 +46,7 @@ def test_writes_an_animated_stage(run, name):
     assert any(each.Get(first) != each.Get(last) for each in attributes)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SCENES)
 def test_draws_its_subject(run, name, monkeypatch):
     monkeypatch.setitem(PreviewRenderer.__init__.__kwdefaults__, "size", (160, 120))
     run(name, "--num_frames", "2", "--stage_path", "picture.png")
@@ -52,14 +56,16 @@ def test_draws_its_subject(run, name, monkeypatch):
     assert (saturation > 110).sum() > 20
 
 
-def test_each_is_listed_and_has_a_picture_in_the_docs(monkeypatch, capsys):
+def test_each_is_listed_and_documented(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["examples"])
     runpy.run_module("treadle.examples", run_name="__main__")
     listing, page = capsys.readouterr().out, (DOCS / "examples.md").read_text()
-    assert NAMES
+    assert SCENES
     for name in NAMES:
-        picture = f"gallery/{name.partition('example_')[2]}.jpg"
         assert name in listing
+        assert f"python -m treadle.examples.{name}" in page
+    for name in SCENES:
+        picture = f"gallery/{name.partition('example_')[2]}.jpg"
         assert f"python -m treadle.examples.{name}\n" in page
         assert f"({picture})" in page
         assert (DOCS / picture).stat().st_size < 100_000

@@ -19,7 +19,7 @@ from treadle.render._files import PICTURE_SUFFIXES, USD_SUFFIXES, output_path
 View = tuple[Sequence[float], Sequence[float], float]
 """A preview's camera: its position, its target, and its field of view in degrees."""
 
-_INTERRUPTED = 128 + signal.SIGINT
+INTERRUPTED = 128 + signal.SIGINT
 
 
 def make_renderer(
@@ -66,7 +66,7 @@ def run(
             _play(example, name, arguments.num_frames, arguments.stage_path)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
-        sys.exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
 
 
 def _play(example: Any, name: str, num_frames: int, stage_path: str | None) -> None:
@@ -100,12 +100,12 @@ def _interrupt_delayed() -> Iterator[None]:
         signal.raise_signal(signal.SIGINT)
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message}\n")
 
 
-def _count(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise argparse.ArgumentTypeError(f"must be a positive whole number, got {text!r}")
     return int(text)
@@ -117,7 +117,7 @@ def _parse_arguments(
     num_frames: int,
     counts: Mapping[str, tuple[int, str]],
 ) -> argparse.Namespace:
-    parser = _Parser(f"example_{name}", description=inspect.getmodule(example_class).__doc__)
+    parser = Parser(f"example_{name}", description=inspect.getmodule(example_class).__doc__)
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU, else the CPU)")
     parser.add_argument(
         "--stage_path",
@@ -125,7 +125,7 @@ def _parse_arguments(
     )
     for flag, (default, text) in {"num_frames": (num_frames, "frames to run"), **counts}.items():
         parser.add_argument(
-            f"--{flag}", type=_count, default=default, help=f"{text} (default: {default})"
+            f"--{flag}", type=positive, default=default, help=f"{text} (default: {default})"
         )
     arguments = parser.parse_args()
     try:
