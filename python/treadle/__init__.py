@@ -186,13 +186,14 @@ if _typing.TYPE_CHECKING:
     from treadle import examples as examples
     from treadle import io as io
     from treadle import optim as optim
+    from treadle import ray as ray
     from treadle import render as render
     from treadle import sim as sim
     from treadle import utils as utils
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("autograd", "cv", "examples", "io", "optim", "render", "sim", "utils"):
+        if name in ("autograd", "cv", "examples", "io", "optim", "ray", "render", "sim", "utils"):
             return _importlib.import_module(f"treadle.{name}")
         reason = _intrinsics.explain_missing(name)
         raise AttributeError(f"module 'treadle' has no attribute {name!r}{reason}")

@@ -9,10 +9,10 @@ import argparse
 import sys
 
 from treadle import _core
-from treadle._cli import export, info
+from treadle._cli import apply, export, info
 from treadle._cli.errors import CommandError
 
-_COMMANDS = (info, export)
+_COMMANDS = (info, apply, export)
 
 
 def main() -> None:
