@@ -106,13 +106,11 @@ static td_status capture_on_cpu(const task *t, const tdi_packet *packet)
     return tdi_capture_call(packet->call->stream, replay, free, captured);
 }
 
-static td_status start(const tdi_packet *packet, tdi_compiled *code)
+static td_status queue(const tdi_packet *packet, tdi_compiled *code)
 {
     const tdi_kernel_call *call = packet->call;
     const task t = {code, call->rank, (uint32_t)call->block_size, packet->program->prints};
-    packet->launch->origin = code;
     if (tdi_is_gpu(call->stream->device)) {
-        TDI_TRY(tdi_gpu_fault(call->stream->device, &packet->launch->fault));
         const td_status status = launch_cuda(&t, packet->launch, call->stream);
         return status == TD_OK ? TD_OK
                                : tdi_fail(status, "kernel '%s': %s", code->name, td_last_error());
@@ -141,13 +139,21 @@ static void begin_span(const tdi_packet *packet, const tdi_recording *logs)
                                                              packet->call->stream, bytes);
 }
 
+static td_status start(const tdi_packet *packet, tdi_compiled *code, const tdi_recording *logs)
+{
+    td_device *device = packet->call->stream->device;
+    packet->launch->origin = code;
+    TDI_TRY(tdi_is_gpu(device) ? tdi_gpu_fault(device, &packet->launch->fault) : TD_OK);
+    return TDI_SPAN_AFTER(begin_span(packet, logs), queue(packet, code));
+}
+
 static td_status start_with_objects(const tdi_packet *packet, tdi_compiled *code,
                                     const tdi_recording *logs, tdi_reach *reach)
 {
     TDI_TRY(tdi_reach_find(packet->call, reach));
     packet->launch->objects = reach->table;
     TDI_TRY(tdi_reach_begin(reach, packet->call->stream));
-    TDI_TRY(TDI_SPAN_AFTER(begin_span(packet, logs), start(packet, code)));
+    TDI_TRY(start(packet, code, logs));
     return tdi_reach_end(reach, packet->call->stream);
 }
 
@@ -183,7 +189,7 @@ td_status tdi_packet_dispatch(const tdi_packet *packet, tdi_compiled *code,
     }
     TDI_TRY(visit_arrays(tdi_array_begin, packet, logs));
     if (packet->program->ids == TDI_NO_IDS) {
-        TDI_TRY(TDI_SPAN_AFTER(begin_span(packet, logs), start(packet, code)));
+        TDI_TRY(start(packet, code, logs));
     } else {
         tdi_reach reach = {0};
         const td_status status = start_with_objects(packet, code, logs, &reach);
