@@ -1,6 +1,8 @@
 """VideoReader, against FFmpeg's own conversions."""
 
+import os
 import pickle
+import subprocess
 import sys
 import threading
 from fractions import Fraction
@@ -265,6 +267,23 @@ def test_bad_arguments(tmp_path, monkeypatch):
     for start in (lambda: io.VideoReader(path), lambda: io.VideoWriter(path, 25)):
         with pytest.raises(ImportError, match=r"pip install 'treadle\[video\]'"):
             start()
+
+
+def test_exit_in_the_middle_is_quiet(tmp_path):
+    path = make_video(tmp_path / "a.mp4", pictures(20), sounds=["aac"])
+    script = """
+import sys
+from treadle import io
+reader = io.VideoReader(sys.argv[1], device="cpu")
+batches, writer = iter(reader), io.VideoWriter(sys.argv[1] + ".mkv", like=reader)
+for _ in range(8):
+    writer.write(next(batches))
+"""
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", script, path]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert not result.stderr
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_stopping_early_ends_the_thread(device, tmp_path):

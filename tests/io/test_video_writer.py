@@ -127,6 +127,13 @@ def test_like_keeps_the_length_of_reordered_frames(tmp_path, name):
         assert after.duration == before.duration
 
 
+def test_times_between_milliseconds(tmp_path):
+    times = [Fraction(n, 30000) for n in (2002, 3003, 5005)]
+    with io.VideoWriter(path := tmp_path / "a.mp4", Fraction(30000, 1001)) as writer:
+        writer.write(pictures(3), times)
+    assert ffmpeg_times(rewrite(path, tmp_path / "b.mp4")) == times
+
+
 def test_like_without_reading(tmp_path):
     source = make_video(tmp_path / "a.mkv", pictures(8), starts=STARTS)
     with io.VideoReader(source) as reader:
@@ -252,6 +259,8 @@ def test_bad_arguments(tmp_path):
         io.VideoWriter(path)
     with pytest.raises(FileNotFoundError, match=r"a\.mp4"):
         io.VideoWriter(tmp_path / "none" / "a.mp4", 25)
+    with pytest.raises(ValueError, match="cannot encode frames of 20000x2"):
+        write(path, pictures(1, 20000, 2))
     with pytest.raises(ValueError, match="no frames"):
         io.VideoWriter(path, 25).close()
     assert not list(tmp_path.iterdir())

@@ -25,6 +25,8 @@ from treadle.io._video_input import (
 # These standards fix every bit of a frame, so the hardware gives the same pixels as software.
 _HARDWARE_CODECS = ("h264", "hevc", "vp8", "vp9")
 _HARDWARE_FORMATS = ("yuv420p", "yuvj420p", "yuv420p10le")
+# With one thread, FFmpeg waits for each frame before it sends the next. Each takes a surface.
+_HARDWARE_DEPTH = 4
 _USUAL_FPS = Fraction(25)
 
 
@@ -81,7 +83,6 @@ class Decoding:
         if ordinal != CPU and codec.name in _HARDWARE_CODECS and codec.pix_fmt in _HARDWARE_FORMATS:
             started = self._start_on_gpu(ordinal, (codec.width, codec.height))
         if started is None:
-            codec.thread_type = "AUTO"
             rest = self._timed_frames(container, stream)
             started = next(rest), rest
         first = started[0].frame
@@ -105,7 +106,9 @@ class Decoding:
         with suppress(DecodeError):
             with current_context(ordinal):
                 container = open_input(self._path, self._max_pixels, hwaccel)
-            rest = self._timed_frames(container, main_video_stream(container, self._path))
+            stream = main_video_stream(container, self._path)
+            stream.codec_context.thread_count = _HARDWARE_DEPTH
+            rest = self._timed_frames(container, stream)
             first = next(rest)
             # Another size means a crop at the top or the left, which the hardware leaves out.
             if (
@@ -122,6 +125,7 @@ class Decoding:
 
     def _timed_frames(self, container: Any, stream: Any) -> Generator[TimedFrame, None, None]:
         """At least one frame, or an error. Times always increase."""
+        stream.codec_context.thread_type = "AUTO"
         stream.codec_context.options = pixel_limit_options(self._max_pixels)
         usual_length = max(round(1 / (self.fps * self.tick)), 1)
         # AVI has only times of decoding. They are those of showing, but for a constant delay.

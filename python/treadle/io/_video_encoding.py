@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from treadle import cv
 from treadle._device import CPU, device_at
+from treadle._errors import InvalidError
 from treadle._stream import Stream, get_stream
 from treadle.io._video_decoding import current_context
 from treadle.io._video_formats import pyav
@@ -53,6 +54,12 @@ class Encoder:
         _configure(self.stream.codec_context, settings, size, layout)
         if settings.codec == "hevc" and output.format.name in ("mp4", "mov"):
             self.stream.codec_context.codec_tag = "hvc1"  # the only kind that Apple's players take
+        try:
+            if not self.is_on_gpu:
+                self.stream.codec_context.open()
+        except pyav().FFmpegError as error:
+            reason = f"{settings.codec} cannot encode frames of {width}x{height}"
+            raise InvalidError(f"VideoWriter: {reason} ({error.strerror})") from error
         self._count = 0
         self._streams = functools.cache(lambda ordinal: Stream(device_at(ordinal)))
 

@@ -16,6 +16,10 @@ class Container(NamedTuple):
     sound_encoder: str
     """For sound that cannot be copied."""
 
+    @property
+    def is_mp4(self) -> bool:
+        return self.muxer in ("mp4", "mov")
+
 
 CONTAINERS = {
     ".mp4": Container("mp4", ("h264", "hevc", "vp9", "mpeg4"), "aac"),

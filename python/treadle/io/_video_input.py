@@ -17,9 +17,10 @@ _MATROSKA_SEGMENT = bytes.fromhex("18538067")
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
     """Turns FFmpeg's errors into a DecodeError for that file."""
+    av = pyav()  # a generator may be closed at exit, when nothing can be imported
     try:
         yield
-    except pyav().FFmpegError as error:
+    except av.FFmpegError as error:
         reason = f"it is damaged, or not a video ({error.strerror})"
         raise DecodeError(path, reason) from error
 

@@ -38,13 +38,20 @@ class Output:
         self._latest = -1
         self._held: Any = None  # a packet's length is known only with the next
         self._sound = None
+        self.is_abandoned = False  # any thread may set it
         with self._naming_path():
-            self._container = pyav().open(url_of(temporary), "w", kind.muxer)
+            # An MP4 would otherwise round its start and its end to milliseconds.
+            options = {"movie_timescale": str(tick.denominator)} if kind.is_mp4 else {}
+            self._container = pyav().open(
+                url_of(temporary), "w", kind.muxer, container_options=options
+            )
             size = first.shape[2], first.shape[1]
             self.encoder = Encoder(self._container, settings, size, first._ordinal)
             self.encoder.stream.time_base = tick
             if like is not None:
                 self._sound = Sound(like, self._container, kind, first_time, tick)
+            if not self.encoder.is_on_gpu:  # NVENC starts with its first frame
+                self._container.start_encoding()
         self._starts_at_zero = kind.muxer == "avi"  # so its first frame also covers earlier sound
         usual_origin = first_time if self._starts_at_zero else Fraction(0)
         self._origin = min(self._sound.origin if self._sound else usual_origin, first_time)
@@ -78,6 +85,8 @@ class Output:
 
     def _take(self, packets: Iterable[Any]) -> None:
         for packet in packets:
+            if self.is_abandoned:
+                return
             packet.time_base = self._tick
             packet.pts = packet.dts = self._waiting.popleft()
             self._release_held(packet.pts)
@@ -101,6 +110,4 @@ class Output:
 def fine_tick(unit: Fraction) -> Fraction:
     """A tick that divides `unit`, and suits other times too."""
     rate = unit.denominator
-    if rate < 1000:
-        rate = math.lcm(rate, 1000)
-    return Fraction(1, rate)
+    return Fraction(1, math.lcm(rate, 90000) if rate <= 240 else rate * math.ceil(1000 / rate))

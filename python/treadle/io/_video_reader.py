@@ -91,7 +91,8 @@ class VideoReader:
         self._base_fps = decoding.base_fps
         self._colour_tags = decoding.colour_tags
         self._timeline = Timeline(self.path.absolute(), max_pixels, decoding.tick)
-        self._unread: Decoding | None = decoding
+        # By process: a forked child has none of a decoder's threads, and must leave it alone.
+        self._unread = {os.getpid(): decoding}
         self._passes: weakref.WeakSet[Generator[FrameBatch, None, None]] = weakref.WeakSet()
         self._is_closed = False
 
@@ -99,8 +100,8 @@ class VideoReader:
         if self._is_closed:
             raise InvalidError("VideoReader: it is closed")
         ordinal = self.device.ordinal if self.decoder == "nvdec" else CPU
-        decoding = self._unread or Decoding(self._timeline.path, self._timeline.max_pixels, ordinal)
-        self._unread = None
+        decoding = self._unread.pop(os.getpid(), None)
+        decoding = decoding or Decoding(self._timeline.path, self._timeline.max_pixels, ordinal)
         batches = run_ahead(self._batches(decoding), _BATCHES_AHEAD)
         self._passes.add(batches)
         return batches
@@ -108,7 +109,7 @@ class VideoReader:
     def close(self) -> None:
         """Stops decoding and closes the file. The batches stay valid, and so does `like=`."""
         self._is_closed = True
-        self._unread = None
+        self._unread.pop(os.getpid(), None)
         for batches in list(self._passes):
             batches.close()
 
@@ -126,14 +127,15 @@ class VideoReader:
         times: list[Fraction] = []
         pixels = None
         try:
-            with closing(decoding.frames), converter.stream, blaming(self.path):
+            with closing(decoding.frames), blaming(self.path):
                 for frame, start, _ in self._timeline.recording(decoding):
                     # A batch waits for the next frame, so that the timeline knows when it ends.
                     if pixels is not None and len(times) == self._batch_size:
                         yield _batch_of(pixels, times)
                         pixels, times = None, []
-                    pixels = new_bytes(ordinal, shape) if pixels is None else pixels
-                    converter.convert(frame, pixels[len(times)])
+                    with converter.stream:
+                        pixels = new_bytes(ordinal, shape) if pixels is None else pixels
+                        converter.convert(frame, pixels[len(times)])
                     times.append(start * decoding.tick)
         except DecodeError:
             if pixels is not None and times:

@@ -172,6 +172,8 @@ class VideoWriter:
 
     def _discard(self, error: BaseException) -> None:
         try:
+            if self._output is not None:
+                self._output.is_abandoned = True
             self._stop()
         finally:
             self._exits.__exit__(type(error), error, error.__traceback__)

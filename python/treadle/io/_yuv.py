@@ -79,7 +79,8 @@ class FrameConverter:
             rgb = cv.resize(rgb, size=self._stored_size)
         transposes, flips_x, flips_y = self._orientation
         rgb = rgb._permute((1, 0, 2)) if transposes else rgb
-        image._copy_from(rgb[:: -1 if flips_y else 1, :: -1 if flips_x else 1])
+        # An operator moves whole pixels, which is several times faster than a copy of the view.
+        cv.convertto_into(image, rgb[:: -1 if flips_y else 1, :: -1 if flips_x else 1])
 
     def _packed(self, frame: Any, levels: int) -> cv.Tensor:
         """The planes as bytes, one after another on the device, padded to an even size."""
