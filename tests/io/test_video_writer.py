@@ -91,6 +91,11 @@ def test_quality(tmp_path, name):
     assert errors[0] > errors[1] > errors[2]
 
 
+def test_the_same_frames_give_the_same_file(tmp_path):
+    first, second = (write(tmp_path / name, pictures()) for name in ("a.mkv", "b.mkv"))
+    assert first.read_bytes() == second.read_bytes()
+
+
 def test_forms_of_frames_and_times(device, tmp_path):
     frames = td.array(pictures(), device=device)
     with io.VideoWriter(path := tmp_path / "a.mp4", 10) as writer:

@@ -40,8 +40,9 @@ class Output:
         self._sound = None
         self.is_abandoned = False  # any thread may set it
         with self._naming_path():
-            # An MP4 would otherwise round its start and its end to milliseconds.
-            options = {"movie_timescale": str(tick.denominator)} if kind.is_mp4 else {}
+            options = {"fflags": "+bitexact"}  # Matroska would have random identifiers
+            if kind.is_mp4:  # which would round its start and its end to milliseconds
+                options["movie_timescale"] = str(tick.denominator)
             self._container = pyav().open(
                 url_of(temporary), "w", kind.muxer, container_options=options
             )
