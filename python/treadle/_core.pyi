@@ -36,6 +36,9 @@ def operator_tables() -> list[tuple[str, str, str, int, list[tuple[Any, ...]], s
 def letterbox_placements(src: object, dst: object, /) -> tuple[bytearray, bool]:
     """Four doubles for each image, its scale and its offset; and whether `src` is a batch."""
 
+def read_small_file(path: bytes, limit: int, /) -> bytes | None:
+    """A regular file of 1 to `limit` bytes. None for any other, and on any error."""
+
 def pack_pixels(dst: object, src: object, /) -> None:
     """Copies three of each four bytes, between dense buffers, on the calling thread."""
 

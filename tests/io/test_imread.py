@@ -70,7 +70,7 @@ def test_broken_exif_is_ignored(device, tmp_path, suffix):
         ("RGB", "jpg", {"progressive": True}),
         ("RGB", "jpg", {"keep_rgb": True}),
         ("RGB", "jpg", {"subsampling": 0, "restart_marker_blocks": 2}),
-        ("RGB", "jpg", {"icc_profile": bytes(600_000)}),
+        ("RGB", "jpg", {"icc_profile": bytes(1_200_000)}),
         ("1", "png", {}),
         ("L", "png", {"transparency": 100}),
         ("LA", "png", {}),
@@ -91,6 +91,13 @@ def test_each_stored_mode_in_each_mode(device, tmp_path, stored, suffix, options
     for mode in ("RGB", "RGBA", "L"):
         image = io.imread(path, device, mode=mode)
         assert_decoded(image, by_pillow(path, mode), device, suffix == "jpg")
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "tif"])
+def test_a_large_file(tmp_path, suffix):
+    Image.fromarray(noise((1401, 1501, 3))).save(path := tmp_path / f"a.{suffix}")
+    assert path.stat().st_size > 1 << 20
+    assert_decoded(io.imread(path, "cpu"), by_pillow(path))
 
 
 def test_adobe_cmyk_is_not_a_negative(device, tmp_path):
@@ -137,7 +144,7 @@ def test_the_first_of_several_frames(device, tmp_path, suffix):
 def test_padding_and_a_trailer_in_a_jpeg(device, tmp_path):
     picture().save(path := tmp_path / "a.jpg")
     expected = by_pillow(path)
-    path.write_bytes(path.read_bytes().replace(b"\xff\xc0", b"\0\0\xff\xff\xc0") + bytes(500_000))
+    path.write_bytes(path.read_bytes().replace(b"\xff\xc0", b"\0\0\xff\xff\xc0") + bytes(3_000_000))
     assert_decoded(io.imread(path, device), expected, device, is_jpeg=True)
 
 

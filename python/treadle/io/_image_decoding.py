@@ -1,6 +1,6 @@
 """Decodes one file with Pillow, to an upright image on the host."""
 
-import errno
+import io
 import os
 import stat
 import struct
@@ -16,17 +16,17 @@ from treadle.cv._tensor import Tensor
 from treadle.io._errors import DecodeError
 from treadle.io._image_formats import FORMATS
 from treadle.io._image_headers import (
-    FIRST_READ,
     JPEG_START,
     exif_orientation,
     read_jpeg_header,
     upright,
 )
-from treadle.io._image_memory import UINT8, ImageMemory
+from treadle.io._image_memory import UINT8, ImageMemory, scratch
 from treadle.io._image_modes import eight_bit_pixels
 
 MAX_PIXELS = 1 << 27
 
+_SMALL_FILE_BYTES = 1 << 20
 _JPEG_END = b"\xff\xd9"
 _JPEG_FILLER = b"\xff\x00" * 8  # the 64 bits that libjpeg may read ahead
 _JPEG_MAX_BYTES_A_PIXEL = 64
@@ -37,24 +37,23 @@ def decode_file(
 ) -> Tensor:
     """The first picture in a file, as dense uint8 HWC in the mode "RGB", "RGBA" or "L"."""
     memory = memory or ImageMemory(1)
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a pipe would wait for its writer
-    try:
-        status = os.fstat(descriptor)
-        if stat.S_ISDIR(status.st_mode):
-            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
-        if not stat.S_ISREG(status.st_mode):
-            raise ValueError("it is not a regular file")
-        start = os.pread(descriptor, min(status.st_size, FIRST_READ), 0)
-        if start.startswith(JPEG_START):
-            return _decode_jpeg(descriptor, start, status.st_size, mode, max_pixels, memory)
-        with os.fdopen(descriptor, "rb", closefd=False) as file:
-            return _decode_other(file, start, mode, max_pixels, memory)
-    except (MemoryError, IsADirectoryError):
-        raise
-    except Exception as error:  # Pillow's readers meet bad data with errors of every kind
-        raise DecodeError(path, str(error) or type(error).__name__) from error
-    finally:
-        os.close(descriptor)
+    small = _core.read_small_file(os.fsencode(path), _SMALL_FILE_BYTES)
+    with _open_regular(path) if small is None else io.BytesIO(small) as file:
+        try:
+            start = file.read(_SMALL_FILE_BYTES)
+            decode = _decode_jpeg if start.startswith(JPEG_START) else _decode_other
+            return decode(file, start, mode, max_pixels, memory)
+        except MemoryError:
+            raise
+        except Exception as error:  # Pillow's readers meet bad data with errors of every kind
+            raise DecodeError(path, str(error) or type(error).__name__) from error
+
+
+def _open_regular(path: Path) -> IO[bytes]:
+    kind = path.stat().st_mode
+    if not stat.S_ISREG(kind) and not stat.S_ISDIR(kind):  # a pipe would wait for its writer
+        raise DecodeError(path, "it is not a regular file")
+    return path.open("rb")
 
 
 def _check_size(width: int, height: int, max_pixels: int) -> None:
@@ -64,21 +63,22 @@ def _check_size(width: int, height: int, max_pixels: int) -> None:
 
 def _dense(pixels: Any, orientation: int, memory: ImageMemory) -> Tensor:
     turned = upright(Tensor._over(pixels), orientation)
-    dense = memory.take(turned.shape)
+    dense, _ = memory.take(turned.shape)
     dense._copy_from(turned)
     return dense
 
 
 def _decode_jpeg(
-    descriptor: int, data: bytes, length: int, mode: str, max_pixels: int, memory: ImageMemory
+    file: IO[bytes], data: bytes, mode: str, max_pixels: int, memory: ImageMemory
 ) -> Tensor:
-    header = read_jpeg_header(descriptor, data)
+    header = read_jpeg_header(file, data)
     size = width, height = header.width, header.height
     _check_size(width, height, max_pixels)
-    # A film may follow the picture.
-    length = min(length, header.length + FIRST_READ + _JPEG_MAX_BYTES_A_PIXEL * width * height)
-    if len(data) < length:
-        data = os.pread(descriptor, length, 0)
+    if (length := file.seek(0, os.SEEK_END)) > len(data):
+        # A film may follow the picture.
+        most = header.length + _SMALL_FILE_BYTES + _JPEG_MAX_BYTES_A_PIXEL * width * height
+        file.seek(0)
+        data = file.read(min(length, most))
     if not data.endswith(_JPEG_END):
         if data.find(_JPEG_END, header.length) < 0:
             raise ValueError("the file is truncated")
@@ -90,15 +90,20 @@ def _decode_jpeg(
         image = Image.new("CMYK" if header.channels == 4 else "RGB", size, None)
         _run_libjpeg(image, data, "CMYK;I" if header.channels == 4 else "RGB")
         return _dense(eight_bit_pixels(image, mode), header.orientation, memory)
-    # Pillow's pixels have four bytes. It writes them to memory that the pool keeps warm.
-    padded: Any = Tensor._allocate(CPU, UINT8, (height, width, 4), False)
+    # Pillow's pixels have four bytes. It writes them to our memory, and one pass packs them.
+    is_plain = header.orientation == 1
+    padded: Any = (
+        scratch(4 * width * height)
+        if is_plain
+        else Tensor._allocate(CPU, UINT8, (height, width, 4), False)
+    )
     _run_libjpeg(Image.frombuffer("RGBX", size, padded, "raw", "RGBX", 0, 1), data, "RGB")
-    if header.orientation == 1:
-        packed = memory.take((height, width, 3))
-        _core.pack_pixels(packed, padded)
+    if is_plain:
+        packed, its_bytes = memory.take((height, width, 3))
+        _core.pack_pixels(its_bytes, padded)
     else:
         turned = upright(padded, header.orientation)
-        packed = memory.take((*turned.shape[:2], 3))
+        packed, _ = memory.take((*turned.shape[:2], 3))
         cv.cvtcolor_into(packed, turned, cv.ColorConversion.RGBA2RGB)
     return packed
 
@@ -134,6 +139,7 @@ def _open(file: IO[bytes], start: bytes) -> ImageFile.ImageFile:
         reader, accepts = Image.OPEN.get(format.name, (None, None))
         if reader and accepts and accepts(start[:16]) is True:
             try:
+                file.seek(0)
                 return reader(file, "")
             except SyntaxError as error:
                 raise ValueError(f"it is damaged or unsupported {format.name} ({error})") from error

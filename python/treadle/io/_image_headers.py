@@ -3,16 +3,14 @@
 Pillow parses every table and tag of a JPEG in Python, which would keep other threads waiting.
 """
 
-import os
 import re
 import struct
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from treadle.cv._tensor import Tensor
 
 JPEG_START = b"\xff\xd8\xff"
-FIRST_READ = 1 << 18
 
 # As in libjpeg, stray bytes, padding and the markers that have no segment are passed over.
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")
@@ -33,10 +31,10 @@ class JpegHeader(NamedTuple):
     length: int  # bytes before the first scan
 
 
-def read_jpeg_header(descriptor: int, start: bytes) -> JpegHeader:
-    """The header of an open JPEG, whose first bytes are `start`. A bad one is a ValueError."""
+def read_jpeg_header(file: IO[bytes], start: bytes) -> JpegHeader:
+    """The header of an open JPEG, from which `start` has been read. A bad one is a ValueError."""
     while (header := _parse_jpeg(start)) is None:
-        more = os.pread(descriptor, len(start), len(start))
+        more = file.read(len(start))
         if not more:
             raise ValueError("the file is truncated")
         start += more
@@ -46,7 +44,7 @@ def read_jpeg_header(descriptor: int, start: bytes) -> JpegHeader:
 def jpeg_orientation(path: Path) -> int:
     """The orientation of a JPEG, from its header alone. A bad header is a ValueError."""
     with path.open("rb", buffering=0) as file:
-        return read_jpeg_header(file.fileno(), file.read(4096)).orientation
+        return read_jpeg_header(file, file.read(4096)).orientation
 
 
 def _parse_jpeg(data: bytes) -> JpegHeader | None:
