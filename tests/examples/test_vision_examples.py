@@ -80,7 +80,7 @@ def video(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
-    """A folder of small models with random weights: resnet, headless and detr."""
+    """A folder of small models with random weights, each with its preprocessor."""
     folder = tmp_path_factory.mktemp("models")
     torch.manual_seed(0)
     resnet = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1])
@@ -89,7 +89,9 @@ def small(tmp_path_factory):
     )
     cropping = transformers.ConvNextImageProcessor(size={"shortest_edge": 32})
     fitting = transformers.DetrImageProcessor(size={"shortest_edge": 64, "longest_edge": 99})
+    squeezing = transformers.DetrImageProcessor(size={"height": 64, "width": 64})
     for name, model, processor in [
+        ("square", transformers.DetrForObjectDetection(detr), squeezing),
         ("resnet", transformers.ResNetForImageClassification(resnet), cropping),
         ("headless", transformers.ResNetModel(resnet), cropping),
         ("detr", transformers.DetrForObjectDetection(detr), fitting),
@@ -219,6 +221,7 @@ def test_a_damaged_image_is_named_and_the_rest_are_done(run, photos, small, devi
         ("detect in.mkv -o out.txt", "must end in"),
         ("detect in.mkv -o out.mkv --threshold 90", "from 0 to 1"),
         ("detect in.mkv -o out.mkv --model small/resnet", "needs ConvNextImageProcessor"),
+        ("detect in.mkv -o out.mkv --model small/square", "must resize the short side"),
         ("detect in.mkv -o out.mkv --model small/detr --only yeti", "no class 'yeti'"),
     ],
 )

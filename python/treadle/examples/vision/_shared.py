@@ -66,8 +66,9 @@ def load(name: str, model_class: str, processor_class: str) -> tuple[Any, Any]:
         # Another kind of preprocessor takes other steps, so the answers would be silently wrong.
         if type(processor).__name__.removesuffix("Pil") != processor_class:
             raise ValueError(f"it needs {type(processor).__name__}, not {processor_class}")
-        if not processor.do_resize or processor.resample not in FILTERS:
-            raise ValueError("its preprocessor does not resize with a smoothing filter")
+        resizes = processor.do_resize and processor.size.get("shortest_edge")
+        if not resizes or processor.resample not in FILTERS:
+            raise ValueError("its preprocessor must resize the short side, with a smoothing filter")
         model, report = getattr(transformers, model_class).from_pretrained(
             name, dtype=torch.float32, output_loading_info=True
         )

@@ -30,7 +30,7 @@ class Found(NamedTuple):
 def preprocess(frames: cv.Tensor, processor: Any) -> cv.Tensor:
     """The processor's steps. Frames are all of one size, so none needs padding or a mask."""
     height, width = require("transformers.image_transforms").get_size_with_aspect_ratio(
-        frames.shape[1:3], processor.size["shortest_edge"], processor.size["longest_edge"]
+        frames.shape[1:3], processor.size["shortest_edge"], processor.size.get("longest_edge")
     )
     resized = cv.pillowresize(frames, size=(width, height), interp=FILTERS[processor.resample])
     return normalized(resized, processor)
