@@ -18,13 +18,12 @@ class Batch:
     def __init__(self, frames: Frames, device: str) -> None:
         self.frames = frames
         self.device = device
-        spare = frames.batch
-        photograph = data.astronaut()[..., ::-1]
+        spare = min(frames.batch, 512)
+        photograph = data.astronaut()[..., [2, 1, 0, 1][: frames.channels]].astype(frames.dtype)
         margins = (0, frames.height + spare), (0, frames.width + spare), (0, 0)
         tiling = np.pad(photograph, margins, "wrap")
-        self.host = np.stack(
-            [tiling[at : at + frames.height, at : at + frames.width] for at in range(frames.batch)]
-        )
+        places = (index % spare for index in range(frames.batch))
+        self.host = np.stack([tiling[at:, at:][: frames.height, : frames.width] for at in places])
 
     @cached_property
     def tensor(self) -> Any:
@@ -33,7 +32,7 @@ class Batch:
     @cached_property
     def trimmed(self) -> list[np.ndarray]:
         """The frames, each a little smaller than the one before."""
-        _, width, height = self.frames
+        width, height = self.frames.width, self.frames.height
         return [
             np.ascontiguousarray(frame[: height - 3 * index, : width - 7 * index])
             for index, frame in enumerate(self.host)

@@ -17,6 +17,8 @@ class Frames(NamedTuple):
     batch: int
     width: int
     height: int
+    channels: int = 3
+    dtype: str = "uint8"
 
 
 FULL_HD = Frames(32, 1920, 1080)
@@ -59,10 +61,10 @@ def bilateral(diameter: int, border: Border = Border.REFLECT101) -> tuple[Step]:
     return (step("bilateral_filter", diameter=diameter, **sigmas, border=border),)
 
 
-def warp(degrees: float, scale: float) -> tuple[Step]:
-    """A turn about the middle of a full HD frame."""
+def warp(degrees: float, scale: float, frames: Frames = FULL_HD) -> tuple[Step]:
+    """A turn about the middle of a frame."""
     cos, sin = scale * np.cos(np.radians(degrees)), scale * np.sin(np.radians(degrees))
-    x, y = FULL_HD.width / 2, FULL_HD.height / 2
+    x, y = frames.width / 2, frames.height / 2
     xform = ((cos, sin, x - cos * x - sin * y), (-sin, cos, y + sin * x - cos * y))
     return (step("warp_affine", xform=xform, flags=Interp.LINEAR),)
 

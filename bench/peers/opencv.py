@@ -39,10 +39,18 @@ def normalize(src: Any, dst: Any, base: list[float], scale: list[float], flags: 
     return cv2.transform(src, np.column_stack([np.diag(factors), -factors * base]), dst)
 
 
+def pillow_image(frame: np.ndarray) -> Image.Image:
+    """With four channels it is not RGBA, whose colours Pillow would weigh by their alpha."""
+    height, width, channels = frame.shape
+    return Image.frombytes(
+        {1: "L", 3: "RGB", 4: "CMYK"}[channels], (width, height), frame.tobytes()
+    )
+
+
 def pillowresize(src: Any, dst: Any, size: tuple[int, int], format: Any, interp: Any) -> Any:
     """Pillow stands in for OpenCV. It resizes an image that it already holds."""
     filters = {"LINEAR": "BILINEAR", "CUBIC": "BICUBIC"}
-    image = src if isinstance(src, Image.Image) else Image.fromarray(src)
+    image = src if isinstance(src, Image.Image) else pillow_image(src)
     result = np.asarray(image.resize(size, Image.Resampling[filters.get(interp.name, interp.name)]))
     if dst is not None:
         dst[...] = result
@@ -106,7 +114,7 @@ def prepare(steps: Sequence[Step], batch: Batch) -> Contender | None:
     results = np.zeros((len(batch.host), *first.shape), first.dtype)
     frames: list[Any] = list(batch.host)
     if steps[0].op == "pillowresize":
-        frames = [Image.fromarray(frame) for frame in frames]
+        frames = [*map(pillow_image, frames)]
 
     def run() -> None:
         for value, result in zip(frames, results, strict=True):
