@@ -22,7 +22,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wvla)
 # Pixels must not depend on whether the compiler fuses a multiplication and an addition.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 if(TREADLE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -5,6 +5,7 @@ ARGS ?=
 
 BIN := $(abspath $(VENV))/bin
 RUN := PYTHONPATH=$(CURDIR)/python $(BIN)/python
+INSTALL := $(BIN)/python tools/install_packages.py
 SANITIZED := $(CURDIR)/build/sanitized
 CONFIGURE := $(BIN)/cmake -S . -G Ninja -DCMAKE_MAKE_PROGRAM=$(BIN)/ninja -DTREADLE_TESTS=ON \
     -DTREADLE_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
@@ -75,15 +76,17 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet 'pip>=25.1'
-	$(BIN)/pip install --quiet --no-compile --group $*
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/pip install --quiet 'uv>=0.8'
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --group $*
 	@touch $@
 
-# The NVRTC that suits the NVIDIA driver, if there is one.
-$(VENV)/.has-nvrtc: | $(BIN)/python
+# The NVRTC and nvJPEG that suit the NVIDIA driver, if there is one.
+$(VENV)/.has-nvrtc: | $(BIN)/uv
 	@case "$$(nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: *\([0-9]*\).*/\1/p')" in \
 	    '') ;; \
-	    12) $(BIN)/pip install --quiet nvidia-cuda-nvrtc-cu12 && touch $@ ;; \
-	    *) $(BIN)/pip install --quiet 'nvidia-cuda-nvrtc>=13,<14' && touch $@ ;; \
+	    12) $(INSTALL) nvidia-cuda-nvrtc-cu12 nvidia-nvjpeg-cu12 && touch $@ ;; \
+	    *) $(INSTALL) 'nvidia-cuda-nvrtc>=13,<14' 'nvidia-nvjpeg>=13,<14' && touch $@ ;; \
 	esac

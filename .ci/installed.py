@@ -1,5 +1,6 @@
 """Runs the photo chain and a gradient with an installed Treadle and only its own dependencies."""
 
+import importlib.metadata
 import sys
 from pathlib import Path
 
@@ -22,6 +23,8 @@ def square(x: td.array[float], loss: td.array[float]):
 
 
 assert Path(td.__file__).is_relative_to(sys.prefix), td.__file__
+for file in importlib.metadata.files("treadle"):
+    assert file.parts[0].startswith("treadle") or file.name == "treadle", f"the wheel has {file}"
 halves = np.full((720, 720, 3), 50, np.uint8)
 halves[:, 360:] = 200
 result = td.fuse(photo_chain)(halves).numpy()

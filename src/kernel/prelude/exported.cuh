@@ -7,7 +7,7 @@
 #pragma clang fp contract(off)
 #pragma clang diagnostic ignored "-Weverything"
 #else
-#pragma GCC optimize("fp-contract=off", "no-trapping-math")
+#pragma GCC optimize("O3", "fp-contract=off", "no-trapping-math")
 #pragma GCC diagnostic ignored "-Warray-bounds"
 #pragma GCC diagnostic ignored "-Wbool-compare"
 #pragma GCC diagnostic ignored "-Wcast-qual"
@@ -33,6 +33,12 @@
 /* Arrays of two types may share memory, and clang has no pragma for -fno-strict-aliasing. */
 #define TDK_AT(Type, address)                                                                      \
     ((struct __attribute__((may_alias)) { Type value; } *)(address))->value
+
+/* A root that may set errno is not vectorised, and no pragma gives -fno-math-errno. */
+float sqrtf(float) __attribute__((const));
+double sqrt(double) __attribute__((const));
+#define __builtin_sqrtf sqrtf
+#define __builtin_sqrt sqrt
 
 #define TDK_LINKAGE static
 #define TDK_FUNCTION_CALLS 0
