@@ -208,6 +208,18 @@ def test_truncation(device, tmp_path, name):
         assert caught.value.path == path
 
 
+@pytest.mark.parametrize("number", [-1, -2, -3, -20])
+def test_damage_near_the_end(tmp_path, number):
+    path = make_video(tmp_path / "a.mp4", pictures(50), gop_size=10)
+    with av.open(path) as file:
+        start = list(file.demux())[number - 1].pos
+    data = bytearray(path.read_bytes())
+    data[start] = 0x7F  # of the length of the frame's first part
+    path.write_bytes(data)
+    with pytest.raises(io.DecodeError, match="damaged"):
+        read(path)
+
+
 def test_frames_before_damage_arrive(tmp_path):
     path = make_video(tmp_path / "a.mp4", noise_frames(64, 48, 12), max_b_frames=0)
     with av.open(path) as file:

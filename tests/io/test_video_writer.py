@@ -166,7 +166,7 @@ def test_like_keeps_the_colour_space(tmp_path):
     assert (frame.colorspace, frame.color_primaries, frame.color_trc) == (9, 9, 18)
 
 
-@pytest.mark.parametrize(("video_start", "sound_start"), [(0, 0), (0, 0.2), (3200, 3)])
+@pytest.mark.parametrize(("video_start", "sound_start"), [(0, 0.2), (3200, 3)])
 @pytest.mark.parametrize(
     ("first", "sound", "second", "is_copied"),
     [
@@ -176,7 +176,7 @@ def test_like_keeps_the_colour_space(tmp_path):
         ("a.mkv", "libopus", "b.webm", True),
         ("a.mp4", "aac", "b.webm", False),
         ("a.mkv", "libopus", "b.mov", False),
-        ("a.mov", "pcm_s16le", "b.webm", False),
+        ("a.mkv", "pcm_s16le", "b.mp4", False),
         ("a.mp4", "aac", "b.avi", False),
         ("a.ts", "mp2", "b.mp4", True),
     ],

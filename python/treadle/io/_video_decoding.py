@@ -1,6 +1,8 @@
 """One pass over a video's frames, with their times, in software or on NVDEC."""
 
+import itertools
 import struct
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
@@ -27,6 +29,7 @@ _HARDWARE_CODECS = ("h264", "hevc", "vp8", "vp9")
 _HARDWARE_FORMATS = ("yuv420p", "yuvj420p", "yuv420p10le")
 # With one thread, FFmpeg waits for each frame before it sends the next. Each takes a surface.
 _HARDWARE_DEPTH = 4
+_MOST_IN_FLIGHT = 32  # packets, with FFmpeg's 16 threads
 _USUAL_FPS = Fraction(25)
 
 
@@ -155,24 +158,48 @@ class Decoding:
     def _frames(self, container: Any, stream: Any) -> Iterator[Any]:
         # A broadcast marks a packet as corrupt wherever two recordings were joined.
         trusts_marks = not has_broadcast_clock(container)
-        has_begun = False
-        for packet in packets_of(container, [stream]):
+        key_numbers: deque[int] = deque(maxlen=_MOST_IN_FLIGHT + 1)
+        number = owed = 0
+        for number, packet in enumerate(packets_of(container, [stream])):
             if trusts_marks and packet.is_corrupt:
                 raise DecodeError(self._path, "it is truncated or damaged")
-            if not packet.size and packet.dts is not None:
-                continue  # it repeats a frame, but the decoder would take it for the end
-            has_begun = has_begun or packet.is_keyframe
+            if _is_repeat(packet):
+                continue
+            if packet.is_keyframe:
+                key_numbers.append(number)
             try:
                 frames = packet.decode()
             except pyav().InvalidDataError:
-                if has_begun:
+                if key_numbers:
                     raise
                 continue  # a recording may start between key frames
+            owed += bool(key_numbers and packet.size and not packet.is_discard) - len(frames)
             for frame in frames:
                 if frame.is_corrupt:
                     raise DecodeError(self._path, "a frame is damaged")
                 self._check_size(frame.width, frame.height)
                 yield frame
+        if owed > 0:
+            early = [key for key in key_numbers if key <= number - _MOST_IN_FLIGHT]
+            self._check_from(max(early, default=key_numbers[0]))
+
+    def _check_from(self, number: int) -> None:
+        """Decodes again from that packet, one frame at a time, to raise any error.
+
+        PyAV hides the errors of frames that were still in flight at the end. Missing frames alone
+        prove nothing, as a packet may hold only a field.
+        """
+        with open_input(self._path, self._max_pixels) as container:
+            stream = main_video_stream(container, self._path)
+            stream.codec_context.options = pixel_limit_options(self._max_pixels)
+            for packet in itertools.islice(packets_of(container, [stream]), number, None):
+                if not _is_repeat(packet):
+                    packet.decode()
+
+
+def _is_repeat(packet: Any) -> bool:
+    """Whether it is empty because the picture stays. A decoder would take that for the end."""
+    return not packet.size and packet.dts is not None
 
 
 def _joined(

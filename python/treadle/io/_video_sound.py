@@ -41,7 +41,7 @@ class Sound:
                     f"{path}: FFmpeg cannot read sound track {stream.index}", stacklevel=1
                 )
             else:
-                track = _Track if _can_copy(stream, kind) else _EncodedTrack
+                track = _Track if _can_copy(like, stream.index, kind) else _EncodedTrack
                 self._tracks[stream.index] = track(stream, output, kind, self.origin)
         self._packets = self._converted()
         self._waiting: Any = None
@@ -76,16 +76,23 @@ def _start_of(container: Any) -> Fraction:
     return min(starts, default=Fraction(0))
 
 
-def _can_copy(stream: Any, kind: Container) -> bool:
-    # Sound in AVI has no times, so only silence can keep another file's in step.
-    if kind.muxer == "avi" and demuxer_of(stream.container) != "avi":
-        return False
+def _can_copy(like: Timeline, index: int, kind: Container) -> bool:
+    """By a trial with one packet, as a muxer may refuse a track only when it finishes the file."""
     av = pyav()
-    with suppress(ValueError, av.FFmpegError), av.open(io.BytesIO(), "w", kind.muxer) as trial:
-        trial.add_stream_from_template(stream)
-        trial.start_encoding()
-        return True
-    return False
+    with open_input(like.path, like.max_pixels) as source:
+        # Sound in AVI has no times, so only silence can keep another file's in step.
+        if kind.muxer == "avi" and demuxer_of(source) != "avi":
+            return False
+        try:
+            with av.open(io.BytesIO(), "w", kind.muxer) as trial:
+                copy = trial.add_stream_from_template(source.streams[index])
+                trial.start_encoding()
+                packet = next(packets_of(source, [source.streams[index]]))
+                packet.stream, packet.pts, packet.dts = copy, 0, 0
+                trial.mux([packet] if packet.size else [])
+        except (ValueError, av.FFmpegError):
+            return False
+    return True
 
 
 class _Track:

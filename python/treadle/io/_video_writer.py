@@ -25,6 +25,7 @@ from treadle.io._yuv import SPECS, TAG_BT601, TAG_BT709, TAG_UNSPECIFIED
 
 _BATCHES_BEHIND = 2
 _FPS_RANGE = Fraction(1, 1000), 10000
+_MOST_AVI_FPS = Fraction(600)  # a variable rate may be stated as that of its clock
 
 
 class VideoWriter:
@@ -76,7 +77,7 @@ class VideoWriter:
                 raise _refusal(f"fps must be from {_FPS_RANGE[0]} to {_FPS_RANGE[1]}", fps)
             self._tick = 1 / rate if is_avi else fine_tick(1 / rate)
         elif like is not None:
-            rate = like._base_fps if is_avi else like.fps
+            rate = min(like._base_fps, _MOST_AVI_FPS) if is_avi else like.fps
             self._tick = 1 / rate if is_avi else fine_tick(like._timeline.tick)
         else:
             raise TypeError("VideoWriter: give fps or like")
