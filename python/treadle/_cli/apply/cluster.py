@@ -23,7 +23,7 @@ from treadle._extras import import_extra
 from treadle._runtime import set_num_threads
 
 _CONNECT_SECONDS = 10
-_JOIN_SECONDS = 60
+_JOIN_SECONDS = 30
 _MOST_BATCHES_IN_A_TASK = 16  # what a dead worker loses, and the step of the progress bar
 _TASKS_FOR_A_WORKER = 4  # at least, so that the workers finish together
 _MOST_ATTEMPTS = 3

@@ -6,7 +6,6 @@ Paths are strings here: a million Path objects would take most of the time and t
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -160,6 +159,7 @@ def _check_folder(folder: str, root: str, input_folders: set[str], outputs: _Out
 
 
 def _status(path: str, follow: bool) -> os.stat_result | None:
-    with suppress(OSError):
+    try:
         return os.stat(path, follow_symlinks=follow)
-    return None
+    except OSError:
+        return None
