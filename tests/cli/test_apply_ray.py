@@ -71,7 +71,7 @@ def test_ray_gives_the_same_bytes_though_a_worker_dies(ray_cluster, tmp_path, mo
     make_video("in/clip.mkv", [0, 40, 100])
     Path("in/13.png").write_bytes(b"damaged")
     Path("notes").mkdir()
-    options = "in", "--batch-size", "2", "--format", "mp4", "-o"
+    options = "in", "--batch-size", "2", "-o"
     plain = finish(start(write_code("code/steps/blur.py", BLUR), *options, "plain"))
     mortal = write_code("code/main.py", MORTAL.replace("NOTES", repr(str(tmp_path / "notes"))))
     status, out, err = finish(start(mortal, *options, "out", "--ray", address, **variables))
