@@ -19,7 +19,7 @@ wp.set_module_options({"enable_backward": False})
 def density(grid: wp.uint64, points: wp.array[wp.vec3], reach: float, out: wp.array[float]) -> None:
     i = wp.hash_grid_point_id(grid, wp.tid())
     centre = points[i]
-    total = float(0.0)
+    total = float(0)
     for j in wp.hash_grid_query(grid, centre, reach):
         gap = reach * reach - wp.length_sq(centre - points[j])
         if gap > 0.0:

@@ -236,7 +236,9 @@ class Statements(Calls):
             self.builder.assign(query, source)
         self.builder.begin_loop()
         with self._nested():
-            overload, given = advance.resolve([self.read(query), self.construct(int32)], {}, self.type_of)
+            overload, given = advance.resolve(
+                [self.read(query), self.construct(int32)], {}, self.type_of
+            )
             has_next, updates = self.call_overload(overload, given, node.iter)
             *advanced, index = updates.values()
             for state in advanced:
