@@ -42,6 +42,7 @@ ATOMICS_NOTE = "The array comes first, then an index for each of its axes, then 
 # A title, the modules of treadle._library whose builtins it lists, and what holds for them all.
 FAMILIES = [
     ("Numbers", ["scalar", "numbers"], ""),
+    ("Operators as functions", ["operators"], ""),
     ("Vectors", ["vectors"], ""),
     ("Matrices", ["matrices"], ""),
     ("Products", ["products"], ""),

@@ -81,10 +81,13 @@ from treadle._lang.intrinsics import (
     atomic_or,
     atomic_sub,
     atomic_xor,
+    block_dim,
+    cast,
     constant,
     len,
     print,
     printf,
+    range,
     static,
     tid,
 )
@@ -177,6 +180,7 @@ __all__ += ["HashGrid", "HashGridQuery", "hash_grid_query_t"]
 __all__ += ["Bvh", "BvhQuery", "Mesh", "MeshQueryAABB", "MeshQueryPoint", "MeshQueryRay"]
 __all__ += ["bvh_query_t", "mesh_query_aabb_t", "mesh_query_point_t", "mesh_query_ray_t"]
 __all__ += ["profile", "profile_range"]
+__all__ += ["block_dim", "cast", "range"]
 __all__ += _library.__all__
 __all__ += _named.__all__
 

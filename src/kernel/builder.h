@@ -66,7 +66,8 @@ td_status tdi_build_extent(tdi_builder *builder, tdi_term *array, int axis, tdi_
 
 /* Operations */
 
-/* A primitive of ir/ops.h by its name, or ne, gt, ge, floordiv, isnan, isinf, isfinite or where. */
+/* A primitive of ir/ops.h by its name, or ne, gt, ge, floordiv, isnan, isinf, isfinite or where.
+ * `bits` takes a second operand, for its type. */
 td_status tdi_build_apply(tdi_builder *builder, const char *name, tdi_terms operands,
                           const char *site, tdi_term **out);
 

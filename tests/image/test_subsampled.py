@@ -168,3 +168,21 @@ def test_round_trip_between_other_operators(device):
 def test_wrong_sources_are_refused(code, shape, dtype, wanted):
     with pytest.raises(RuntimeError, match=f"cvtcolor: src must be .*{wanted}.* for code"):
         cv.cvtcolor(np.zeros(shape, dtype), ColorConversion[code])
+
+
+def test_images_with_two_planes_are_decoded(device):
+    packed = np.random.default_rng(0).integers(0, 256, (9, 8), np.uint8)
+    planes = [td.array(part, device=device) for part in (packed[:6], packed[6:].reshape(3, 4, 2))]
+    image, code = cv.as_image(planes, cv.Format.NV12), ColorConversion.YUV2RGB_NV12
+    expected = cv2.cvtColor(packed, cv2.COLOR_YUV2RGB_NV12)
+    assert_same_bits(cv.cvtcolor(image, code).numpy(), expected)
+    out = td.zeros((6, 8, 3), np.uint8, device)
+    assert_same_bits(cv.cvtcolor_into(out, src=image, code=code).numpy(), expected)
+    batch = cv.as_images([planes, planes])
+    assert_same_bits(cv.stack(cv.cvtcolor(batch, code)).numpy(), np.stack([expected] * 2))
+    as_bt709 = cv.advcvtcolor(packed, code, cv.ColorSpec.BT709).numpy()
+    assert_same_bits(cv.advcvtcolor(image, code, cv.ColorSpec.BT709).numpy(), as_bt709)
+    with pytest.raises(ValueError, match="from NV12 or NV21"):
+        cv.cvtcolor(image, ColorConversion.GRAY2BGR)
+    with pytest.raises(ValueError, match="even"):
+        cv.cvtcolor(cv.as_image([planes[0][:5], planes[1]]), code)

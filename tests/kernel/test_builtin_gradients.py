@@ -50,7 +50,7 @@ FAMILIES = {
         "where(a > 0.0, u, v)", "cw_mul(u, v)", "cw_div(u, v)", "dot(u, v)", "length(u)",
         "length_sq(u)", "normalize(u)", "cross(u, v)", "skew(u)", "outer(u, v2)",
         "spatial_top(s)", "spatial_bottom(s)", "spatial_dot(s, f)", "spatial_cross(s, f)",
-        "spatial_cross_dual(s, f)",
+        "spatial_cross_dual(s, f)", "extract(u, 1)", "extract(m, 2, 0)",
     ],
     "matrices": [
         "m * n", "m * u", "u * m", "m2 @ m2", "m @ u", "u @ m", "mul(m2, m2)", "m + n", "m - n",
@@ -98,6 +98,7 @@ NO_GRADIENT = {
     "sample_triangle", "sample_unit_cube", "sample_unit_disk", "sample_unit_hemisphere",
     "sample_unit_hemisphere_surface", "sample_unit_ring", "sample_unit_sphere",
     "sample_unit_sphere_surface", "sample_unit_square", "transform_identity",
+    "bit_and", "bit_or", "bit_xor", "floordiv", "invert", "lshift", "rshift",
     "hash_grid_point_id", "hash_grid_query", "hash_grid_query_next",
     # tests/geometry checks the gradients of those that have one.
     "bvh_query_aabb", "bvh_query_next", "bvh_query_ray", "intersect_tri_tri",

@@ -137,6 +137,8 @@ MISTAKES = [
     ('«wp.printf("%d %d", i)»', "needs more values"),
     ('«wp.printf("%d", i, i)»', "uses 1 of the 2"),
     ("«print(s)»", "print takes numbers"),
+    ("x = «wp.cast(f, wp.int64)»", "of the new type's size, got float32"),
+    ("x = «wp.cast(v, wp.vec3i)»", "keeps the bits of a number"),
     ("x = «wp.tile_load»(a, 4)", "tiles are not implemented"),
     ("x = «wp.volume_sample_f»(i, v, 0)", "volumes are not implemented"),
     ("x = «wp.grad»(nothing)(f)", "not implemented"),

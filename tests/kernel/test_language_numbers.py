@@ -1,5 +1,6 @@
 """Scalars in kernels: every width, casts, division, literals and atomics."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -233,3 +234,25 @@ def test_choices_keep_nans_infinities_and_signed_zeros(device, dtype):
     expected = [*sums, np.fmin(x, y), np.fmax(x, y), np.where((x == y) | (x > 2), x, y)]
     np.testing.assert_array_equal(out.numpy().T, expected)
     np.testing.assert_array_equal(np.signbit(out.numpy().T[:2]), np.signbit(sums))
+
+
+def test_operators_as_functions_and_casts_of_bits(device):
+    @wp.kernel
+    def spelled(a: int, b: int, x: float, y: wp.float64, out: wp.array[wp.int64]):
+        found = wp.types.vector(
+            wp.floordiv(a, b), wp.bit_and(a, b), wp.bit_or(a, b), wp.bit_xor(a, b),
+            wp.lshift(a, b), wp.rshift(a, b), wp.invert(a), wp.extract(wp.vec4i(5, 6, 7, 8), b),
+            wp.cast(x, int), int(wp.cast(wp.uint32(0x42280000), dtype=float)), wp.block_dim(),
+        )  # fmt: skip
+        for i in wp.range(len(found)):
+            out[i] = wp.int64(found[i])
+        out[11] = wp.cast(y, wp.int64)
+
+    out = wp.zeros(12, wp.int64, device)
+    wp.launch(spelled, 1, [-7, 3, -1.5, 0.1, out], block_dim=64)
+    operators = [-7 // 3, -7 & 3, -7 | 3, -7 ^ 3, -7 << 3, -7 >> 3, ~-7]
+    block = 1 if device == "cpu" and os.environ.get("TREADLE_KERNELS") != "cuda" else 64
+    bits = np.float32(-1.5).view(np.int32), np.float64(0.1).view(np.int64)
+    assert out.list() == [*operators, 8, bits[0], 42, block, bits[1]]
+    binary = wp.floordiv, wp.bit_and, wp.bit_or, wp.bit_xor, wp.lshift, wp.rshift
+    assert [*(function(-7, 3) for function in binary), wp.invert(-7)] == operators

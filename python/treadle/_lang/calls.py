@@ -79,7 +79,7 @@ class Calls(Expressions):
         kwargs = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
         if callee is type and len(args) == 1:
             return self.type_of(args[0]) or type(args[0])
-        if callee is range or callee is reversed:
+        if callee is range or callee is intrinsics.range or callee is reversed:
             raise TypeError(f"{callee.__name__} can only be what a for loop runs over")
         if isinstance(callee, type):
             return constructors.construct(self, as_type(callee), args, kwargs)
@@ -178,10 +178,16 @@ class Calls(Expressions):
             )
         if callee in intrinsics.ATOMICS:
             args = args + [kwargs.pop(key) for key in _ATOMIC_KEYWORDS if key in kwargs]
+        if callee is intrinsics.cast:
+            args = args + [kwargs.pop(key) for key in ("a", "dtype") if key in kwargs]
         if kwargs:
             raise TypeError(f"{name} does not take the keyword '{min(kwargs)}'")
         if callee is intrinsics.tid and not args:
             return self.thread_indices(1)[0]
+        if callee is intrinsics.block_dim and not args:
+            return self.apply("block_size")
+        if callee is intrinsics.cast and len(args) == 2 and isinstance(args[1], type):
+            return self._cast(args[0], as_type(args[1]))
         if callee is intrinsics.len and len(args) == 1:
             return self._length(args[0])
         if callee is intrinsics.stop_gradient and len(args) == 1:
@@ -207,6 +213,11 @@ class Calls(Expressions):
         if callee in intrinsics.ATOMICS:
             return self._atomic_call(name, args, node)
         raise TypeError(f"{name} cannot be called with ({', '.join(map(self.describe, args))})")
+
+    def _cast(self, value: Any, type_: Any) -> Any:
+        if self.type_of(value) is type_:
+            return value
+        return self.apply("bits", value, self.construct(type_))
 
     def _atomic_call(self, name: str, args: list[Any], node: ast.Call) -> Term:
         values = ["compare", "value"] if name == "atomic_cas" else ["value"]

@@ -19,6 +19,22 @@ def tid() -> Any:
     _only_in_kernels("tid")
 
 
+def block_dim() -> Any:
+    """The `block_dim` of the launch on a GPU, and 1 on the CPU."""
+    _only_in_kernels("block_dim")
+
+
+def range(*bounds: int) -> builtins.range:
+    """Python's `range`, for a `for` loop."""
+    return builtins.range(*bounds)
+
+
+def cast(a: Any, dtype: Any) -> Any:
+    """The bits of an integer, float32 or float64 as another such type of the same size. It passes
+    no gradient. To convert a value, call the type."""
+    _only_in_kernels("cast")
+
+
 def static(expr: T) -> T:
     """Evaluates `expr` in Python, with the values that its names had when the function was defined.
     An `if` on it keeps one arm, and a `range` of it is always unrolled."""
@@ -114,8 +130,9 @@ _NOT_IMPLEMENTED = {
     r"capture_if|capture_while": "conditions in graphs are not implemented",
     r"func_native": "native functions are not implemented; treadle.cuda runs CUDA C",
     r"grad": "derivatives inside a kernel are not implemented; use a Tape",
-    r"indexedarray([1-4]d)?": "indexed arrays are not implemented; pass the indices as an array",
+    r"(indexed|fixed|fabric)array([1-4]d)?": "such arrays are not implemented; use `array`",
     r"map": "map is not implemented; write a kernel",
+    r"Texture\w+|texture_sample": "textures are not implemented; see cv.sample_linear",
 }
 
 

@@ -211,7 +211,7 @@ class Statements(Calls):
             callee = self.value(node.func)
             if callee is reversed and len(node.args) == 1 and (inner := self._range(node.args[0])):
                 return inner[0], not inner[1]
-            if callee is range and 1 <= len(node.args) <= 3:
+            if (callee is range or callee is intrinsics.range) and 1 <= len(node.args) <= 3:
                 given = [int(x) if type(x) is int32 else x for x in map(self.value, node.args)]
                 bounds = [0, *given, 1] if len(given) == 1 else [*given, 1][:3]
                 if type(bounds[2]) is int and bounds[2] == 0:

@@ -48,6 +48,16 @@ from treadle._library.numbers import (
     smoothstep,
     step,
 )
+from treadle._library.operators import (
+    bit_and,
+    bit_or,
+    bit_xor,
+    extract,
+    floordiv,
+    invert,
+    lshift,
+    rshift,
+)
 from treadle._library.perlin import curlnoise, noise, pnoise
 from treadle._library.products import mul
 from treadle._library.quaternions import (
@@ -159,6 +169,9 @@ __all__ = [
     "asin",
     "atan",
     "atan2",
+    "bit_and",
+    "bit_or",
+    "bit_xor",
     "bvh_query_aabb",
     "bvh_query_next",
     "bvh_query_ray",
@@ -186,7 +199,9 @@ __all__ = [
     "expect_eq",
     "expect_near",
     "expect_neq",
+    "extract",
     "floor",
+    "floordiv",
     "frac",
     "get_diag",
     "hash_grid_point_id",
@@ -195,6 +210,7 @@ __all__ = [
     "identity",
     "intersect_tri_tri",
     "inverse",
+    "invert",
     "isfinite",
     "isinf",
     "isnan",
@@ -205,6 +221,7 @@ __all__ = [
     "log2",
     "log10",
     "lower_bound",
+    "lshift",
     "matrix_from_cols",
     "matrix_from_rows",
     "max",
@@ -252,6 +269,7 @@ __all__ = [
     "randu",
     "rint",
     "round",
+    "rshift",
     "sample_cdf",
     "sample_triangle",
     "sample_unit_cube",

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from treadle import _core
 from treadle.cv._batches import TensorBatch
 from treadle.cv._tensor import Tensor
+from treadle.cv._two_planes import joined
 
 Function = Callable[..., Any]
 
@@ -58,7 +59,22 @@ def _stacking_batches_into(stack_into: Function) -> Function:
     return lambda dst, src, **kwargs: stack_into(dst, _single_images(src), **kwargs)
 
 
+def _joining_planes(convert: Function) -> Function:
+    return lambda src, code, *args, **kwargs: convert(joined(src, code), code, *args, **kwargs)
+
+
+def _joining_planes_into(convert_into: Function) -> Function:
+    def call(dst: Any, src: Any, code: Any, *args: Any, **kwargs: Any) -> Any:
+        return convert_into(dst, joined(src, code), code, *args, **kwargs)
+
+    return call
+
+
 _ADAPTERS = {
+    "advcvtcolor": _joining_planes,
+    "advcvtcolor_into": _joining_planes_into,
+    "cvtcolor": _joining_planes,
+    "cvtcolor_into": _joining_planes_into,
     "letterbox": _with_placements,
     "stack": _stacking_batches,
     "stack_into": _stacking_batches_into,

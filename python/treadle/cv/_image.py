@@ -155,7 +155,7 @@ class Image:
         if len(self._parts) > 1 or structure_of(self.format).arrangement not in (PACKED, PLANAR):
             raise NotImplementedError(
                 f"an image in {self.format} that is subsampled or has separate planes is not one "
-                "array; use the planes that cuda() gives"
+                "array; use the planes that cuda() gives, or cvtcolor from NV12 or NV21"
             )
         return self._parts[0]
 

@@ -4,7 +4,7 @@ import importlib as _importlib
 import typing as _typing
 
 from treadle.sim._builder import ModelBuilder
-from treadle.sim._integrator import SemiImplicitIntegrator
+from treadle.sim._integrator import SemiImplicitIntegrator, collide
 from treadle.sim._kinds import (
     GEO_BOX,
     GEO_CAPSULE,
@@ -38,6 +38,7 @@ __all__ = [
     "ModelBuilder",
     "SemiImplicitIntegrator",
     "State",
+    "collide",
     "eval_fk",
     "parse_urdf",
 ]

@@ -48,6 +48,10 @@ class SemiImplicitIntegrator:
         return state_out
 
 
+def collide(model: Model, state: State) -> None:
+    """Has no effect, as each step finds its own contacts. Programs for Warp call it before one."""
+
+
 def _check_sizes(model: Model, state_in: State, state_out: State, control: Control | None) -> None:
     check_state("state_in", model, state_in)
     check_length(state_in.body_f, model.body_count, "state_in.body_f")

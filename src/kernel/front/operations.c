@@ -265,11 +265,39 @@ static td_status choose(tdi_builder *builder, tdi_term *const operands[3], tdi_t
     return builder->code.status;
 }
 
+static td_status reinterpret(tdi_builder *builder, tdi_term *value, const tdi_type *type,
+                             tdi_term **out)
+{
+    const tdi_scalar from = value->type->scalar;
+    const tdi_scalar to = type->scalar;
+    /* A float16 is held in a float, so it has no bits of its own. */
+    if (value->type->kind != TDI_KIND_SCALAR || type->kind != TDI_KIND_SCALAR ||
+        tdi_scalar_size(from) != tdi_scalar_size(to) || from == TD_F16 || to == TD_F16 ||
+        from == TD_BOOL || to == TD_BOOL) {
+        return tdi_fail(TD_WRONG_TYPE,
+                        "cast keeps the bits of a number, so it needs an integer, float32 or "
+                        "float64 of the new type's size, got %s. To convert, write float(i)",
+                        tdi_term_phrase(value).text);
+    }
+    tdi_id room = 0;
+    const tdi_id *leaves = NULL;
+    TDI_TRY(tdi_operand_leaves(builder, value, from, &room, &leaves));
+    const tdi_instruction bits = {.op = TDI_OP_BITS, .type = to, .operands = {leaves[0]}};
+    return tdi_scalar_value(builder, tdi_emit(&builder->code, bits), out);
+}
+
 td_status tdi_build_apply(tdi_builder *builder, const char *name, tdi_terms operands,
                           const char *site, tdi_term **out)
 {
     if (strcmp(name, "where") == 0 && operands.count == 3) {
         return choose(builder, operands.items, out);
+    }
+    if (strcmp(name, "bits") == 0 && operands.count == 2) {
+        return reinterpret(builder, operands.items[0], operands.items[1]->type, out);
+    }
+    if (strcmp(name, "block_size") == 0 && operands.count == 0) {
+        const tdi_id size = tdi_nullary(&builder->code, TDI_OP_BLOCK_SIZE, TD_I32, 0);
+        return tdi_scalar_value(builder, size, out);
     }
     operation how;
     if (!find_operation(name, &how) || operands.count != how.operands) {

@@ -35,6 +35,7 @@ enum {
     X(TID, "tid", 0, TDI_LEAF, "tid[$i]")                                                             \
     X(EXTENT, "extent", 0, TDI_LEAF, "launch->extents[$i]")                                        \
     X(THREADS, "threads", 0, TDI_LEAF, "launch->threads")                                          \
+    X(BLOCK_SIZE, "block_size", 0, TDI_LEAF, "TDK_BLOCK_SIZE")                                     \
     X(RUN_LENGTH, "run_length", 0, TDI_LEAF, "count")                                              \
                                                                                                    \
     X(NEG, "neg", 1, TDI_ARITHMETIC, "-$0")                                                        \

@@ -8,6 +8,7 @@
         To to;                                                                                     \
     }){value})                                                                                     \
         .to
+#define TDK_BLOCK_SIZE 1
 #define memcpy __builtin_memcpy
 #define fabsf __builtin_fabsf
 

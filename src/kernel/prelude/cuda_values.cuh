@@ -2,6 +2,7 @@
 #ifndef TDK_BITS
 #define TDI_INLINE static __device__ __forceinline__
 #define TDK_BITS(From, To, value) tdk_bits<To, From>(value)
+#define TDK_BLOCK_SIZE (int)blockDim.x
 #define TDK_FMAf fmaf
 #define TDK_FMA fma
 #define TDK_MIN fmin
