@@ -119,7 +119,8 @@ def read_document(path: Path, notes: list[str]) -> Node:
         raise ValueError(f"{path}: not valid XML: {error.msg}") from None
     for fault in parser.error_log.filter_from_errors():
         if fault.domain != etree.ErrorDomains.NAMESPACE:
-            reason = fault.message.strip()
+            # libxml2 advises an option that users cannot set.
+            reason = re.sub(r",? (use|try) XML_PARSE_HUGE.*", "", fault.message.strip())
             if fault.type == etree.ErrorTypes.ERR_INVALID_ENCODING:
                 reason += "; save the file as UTF-8, or name its encoding in <?xml ... ?>"
             raise ValueError(f"{path}, line {fault.line}: not valid XML: {reason}")
