@@ -34,6 +34,11 @@ file(RELATIVE_PATH pc_to_headers ${pc_folder} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/treadle.pc.in ${generated}/treadle.pc @ONLY)
 install(FILES ${generated}/treadle.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+# A project that includes this one has packages of its own.
+if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  return()
+endif()
+
 file(WRITE ${generated}/triggers "activate-noawait ldconfig\n")
 file(WRITE ${generated}/shlibs "libtreadle ${abi_version} libtreadle (>= ${PROJECT_VERSION})\n")
 set(CPACK_GENERATOR DEB)

@@ -67,11 +67,10 @@ static td_status load_cuda(const char *text, td_device *device, tdi_compiled *co
                                .options = options,
                                .option_count = TDI_COUNT_OF(options),
                                .builds_quickly = true};
-    tdi_module module;
-    TDI_TRY(tdi_module_build(device, &source, &module));
-    const td_status status = tdi_module_kernel(&module, "tdk_kernel", &code->kernel);
+    TDI_TRY(tdi_module_build(device, &source, &code->module));
+    const td_status status = tdi_module_kernel(&code->module, "tdk_kernel", &code->kernel);
     if (status != TD_OK) {
-        tdi_module_free(&module);
+        tdi_module_free(&code->module);
     }
     return status;
 }

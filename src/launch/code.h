@@ -21,6 +21,7 @@ typedef struct tdi_compiled {
     tdi_translation translation; /* without its source */
     tdk_threads_fn threads;      /* NULL for CUDA */
     tdk_run_fn run;              /* or NULL */
+    tdi_module module;           /* for CUDA */
     tdi_kernel kernel;           /* for CUDA */
     tdi_pace pace;
 } tdi_compiled;

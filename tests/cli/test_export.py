@@ -28,7 +28,6 @@ def export(*arguments):
     command = ["treadle", "export", *map(str, arguments)]
     with (
         mock.patch.multiple(sys, argv=command, path=[*sys.path]),
-        mock.patch.dict(sys.modules, {"model": None}),
         pytest.raises(SystemExit) as stopped,
     ):
         _cli.main()
@@ -195,6 +194,8 @@ def model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     Path("model.py").write_text(MODEL)
+    yield
+    sys.modules.pop("model", None)
 
 
 @pytest.mark.usefixtures("model")
