@@ -8,7 +8,7 @@ from treadle._lang.intrinsics import described, native, scratch
 from treadle._library.hash_grids import Id, Indices, Point
 from treadle._library.references import updating
 from treadle._values import ArrayType, int32, uint8
-from treadle._values.structs import struct
+from treadle._values.structs import Struct, struct
 
 Tree = Annotated[Any, ArrayType(uint8, 1)]
 IndexOut = Annotated[Any, int32, REFERENCE]
@@ -25,7 +25,7 @@ class BvhDescriptor:
 
 
 @struct
-class BvhQuery:
+class BvhQuery(Struct):
     """What `bvh_query_aabb` and `bvh_query_ray` give. A copy of it shares its place in the walk."""
 
     _walk: Indices

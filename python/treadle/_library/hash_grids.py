@@ -7,7 +7,7 @@ from treadle._lang.intrinsics import described, native, scratch
 from treadle._library.references import updating
 from treadle._values import ArrayType, float32, int32, uint64
 from treadle._values.named import vec3, vec3i
-from treadle._values.structs import struct
+from treadle._values.structs import Struct, struct
 
 Id = Annotated[Any, uint64]
 Point = Annotated[Any, vec3]
@@ -29,7 +29,7 @@ class GridDescriptor:
 
 
 @struct
-class HashGridQuery:
+class HashGridQuery(Struct):
     """What `hash_grid_query` gives. A copy of it shares its place in the walk."""
 
     _walk: Indices
@@ -40,7 +40,7 @@ def hash_grid_query(id: Id, point: Point, max_dist: float) -> Any:
     """A query, for `for`, of the points in the cells that come within `max_dist` of `point` along
     every axis. Each is given once; test its distance yourself."""
     grid = described(GridDescriptor, id)[0]
-    query = HashGridQuery(scratch(_WALK_WORDS))  # type: ignore[call-arg]
+    query = HashGridQuery(scratch(_WALK_WORDS))
     native(
         _NATIVES, "tdk_grid_begin", int32, query._walk, grid.order, grid.row_starts,
         grid.cell_starts, grid.dims, grid.scale, point, max_dist,

@@ -12,7 +12,7 @@ from treadle._library.references import updating
 from treadle._library.vectors import cross, dot
 from treadle._values import bool_, float32, int32
 from treadle._values.named import vec3
-from treadle._values.structs import struct
+from treadle._values.structs import Struct, struct
 
 _CROSSINGS = "geometry/sign_crossings.cuh"
 _NORMALS = "geometry/sign_normals.cuh"
@@ -21,7 +21,7 @@ _CLOSEST_WORDS = 5  # a tdk_closest
 
 
 @struct
-class MeshQueryPoint:
+class MeshQueryPoint(Struct):
     """What `mesh_query_point` and its variants give. All is zero unless `result` is true."""
 
     result: bool_

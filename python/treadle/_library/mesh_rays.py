@@ -18,13 +18,13 @@ from treadle._library.references import updating
 from treadle._library.vectors import cross, dot, normalize
 from treadle._values import bool_, float32, int32
 from treadle._values.named import vec3
-from treadle._values.structs import struct
+from treadle._values.structs import Struct, struct
 
 _HIT_WORDS = 7  # a tdk_ray_hit
 
 
 @struct
-class MeshQueryRay:
+class MeshQueryRay(Struct):
     """What `mesh_query_ray` gives. All is zero unless `result` is true."""
 
     result: bool_

@@ -10,7 +10,7 @@ from treadle._library.references import updating
 from treadle._library.vectors import cross, normalize
 from treadle._values import ArrayType, int32
 from treadle._values.named import vec3
-from treadle._values.structs import struct
+from treadle._values.structs import Struct, struct
 
 Points = Annotated[Any, ArrayType(vec3, 1)]
 
@@ -26,7 +26,7 @@ class MeshDescriptor:
 
 
 @struct
-class MeshQueryAABB:
+class MeshQueryAABB(Struct):
     """What `mesh_query_aabb` gives. A copy of it shares its place in the walk."""
 
     _walk: Indices

@@ -21,7 +21,8 @@ _AXIS = np.dtype([("stride", "i8"), ("grad_stride", "i8"), ("extent", "i4")], al
 class Struct:
     """The base of the classes that `struct` makes.
 
-    Arguments set fields, by position or by name; the rest are zero, or None for an array.
+    Arguments set fields, by position or by name; the rest are zero, or None for an array. A class
+    under `@struct` may name it as its base, which shows type checkers this constructor.
     """
 
     _fields_: ClassVar[dict[str, Any]]
@@ -202,7 +203,7 @@ def struct(cls: type) -> Callable[..., Any]:
     """
     if not isinstance(cls, type):
         raise TypeError(f"struct decorates a class, got {cls!r}")
-    if cls.__bases__ != (object,):
+    if cls.__bases__ not in ((object,), (Struct,)):
         raise TypeError(f"the struct {cls.__name__} cannot inherit; nest a struct as a field")
     caller = sys._getframe(1)
     annotations = inspect.get_annotations(
