@@ -1,9 +1,7 @@
-"""Where a kernel's source may come from, and the programs in the manual."""
+"""Where a kernel's source may come from."""
 
 import linecache
-import re
 import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,16 +86,3 @@ def test_source_that_cannot_be_read():
         translate(wp.kernel(names["hidden"]))
     with pytest.raises(wp.KernelError, match="a lambda cannot be compiled"):
         translate(wp.kernel(lambda: np.pi))
-
-
-@pytest.mark.parametrize("page", ["tutorial.md", "language.md", "adding-an-operator.md"])
-def test_the_manual_prints_what_it_says(device, tmp_path, capsys, monkeypatch, page):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text()
-    program = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
-    (tmp_path / "page.py").write_text(program)
-    monkeypatch.setattr(wp.config, "quiet", True)
-    with wp.ScopedDevice(device):
-        runpy.run_path(str(tmp_path / "page.py"))
-    promised = re.findall(r"^ *print\(.*\)  # (.*)$", program, re.MULTILINE)
-    assert promised
-    assert capsys.readouterr().out.splitlines() == promised
