@@ -25,6 +25,9 @@ def square(x: td.array[float], loss: td.array[float]):
 assert Path(td.__file__).is_relative_to(sys.prefix), td.__file__
 for file in importlib.metadata.files("treadle"):
     assert file.parts[0].startswith("treadle") or file.name == "treadle", f"the wheel has {file}"
+sources = Path(__file__).parents[1] / "python/treadle"
+for file in [sources / "py.typed", *sources.rglob("*.pyi")]:
+    assert (Path(td.__file__).parent / file.relative_to(sources)).exists(), f"{file} is left out"
 halves = np.full((720, 720, 3), 50, np.uint8)
 halves[:, 360:] = 200
 result = td.fuse(photo_chain)(halves).numpy()

@@ -3,8 +3,6 @@
 treadle export exported_kernel.py:saxpy exported_kernel.py:move_points -o kernels
 """
 
-# mypy: disable-error-code="type-arg, operator"
-
 import treadle as td
 
 

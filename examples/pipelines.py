@@ -1,7 +1,5 @@
 """Functions for `treadle apply`, as in: treadle apply pipelines.py:soften photos -o softened"""
 
-# mypy: disable-error-code="attr-defined, index, type-arg"
-
 import numpy as np
 
 import treadle as td

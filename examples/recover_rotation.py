@@ -1,6 +1,4 @@
 """Recovers the rotation and shift between two photographs, by gradient descent through a warp."""
-# Kernels are not Python, so their annotations and indexing do not fit its types.
-# mypy: disable-error-code="no-untyped-def, type-arg, valid-type, operator"
 
 import argparse
 import math
@@ -20,7 +18,7 @@ SCHEDULE = ((8.0, 40, 1.0), (3.0, 30, 0.3), (1.0, 40, 0.05))
 
 
 @td.kernel
-def make_matrix(pose: td.array[float], matrix: td.array(dtype=float, ndim=2)):
+def make_matrix(pose: td.array[float], matrix: td.array2d[float]) -> None:
     """The pose is a turn about the centre, as an arc at the image's edge, and then a shift."""
     cosine, sine = td.cos(pose[0] / CENTRE), td.sin(pose[0] / CENTRE)
     matrix[0, 0] = cosine
@@ -32,9 +30,7 @@ def make_matrix(pose: td.array[float], matrix: td.array(dtype=float, ndim=2)):
 
 
 @td.kernel
-def compare(
-    a: td.array(dtype=float, ndim=2), b: td.array(dtype=float, ndim=2), loss: td.array[float]
-):
+def compare(a: td.array2d[float], b: td.array2d[float], loss: td.array[float]) -> None:
     y, x = td.tid()
     difference = a[y + MARGIN, x + MARGIN] - b[y + MARGIN, x + MARGIN]
     loss[0] += difference * difference

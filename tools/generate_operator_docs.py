@@ -127,7 +127,9 @@ def stub_function(operator: Operator, into: bool, form: int, src: str, result: s
 
 
 def stub_text(operators: list[Operator]) -> str:
-    parts = [STUB_HEADER]
+    names = sorted(each.function_name(into) for each in operators for into in (False, True))
+    listed = "".join(f'    "{name}",\n' for name in names)
+    parts = [STUB_HEADER, f"__all__ = [\n{listed}]\n"]
     for operator in operators:
         # `src` decides the kind of result, and a ragged one takes both forms.
         variants = [(_tables.TENSOR_FORM, "_Strided", "Tensor")]

@@ -149,7 +149,7 @@ from treadle._values import (
 from treadle._values import bool_ as bool
 from treadle._values import named as _named
 from treadle._values.named import *  # noqa: F403
-from treadle._values.structs import struct
+from treadle._values.structs import Struct, struct
 from treadle.types import matrix as mat
 from treadle.types import vector as vec
 
@@ -180,7 +180,7 @@ __all__ += ["HashGrid", "HashGridQuery", "hash_grid_query_t"]
 __all__ += ["Bvh", "BvhQuery", "Mesh", "MeshQueryAABB", "MeshQueryPoint", "MeshQueryRay"]
 __all__ += ["bvh_query_t", "mesh_query_aabb_t", "mesh_query_point_t", "mesh_query_ray_t"]
 __all__ += ["profile", "profile_range"]
-__all__ += ["block_dim", "cast", "range"]
+__all__ += ["Struct", "block_dim", "cast", "range"]
 __all__ += _library.__all__
 __all__ += _named.__all__
 

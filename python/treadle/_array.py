@@ -3,8 +3,9 @@
 import builtins
 import contextlib
 import math
+import typing
 from collections.abc import Callable, Iterator
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Generic, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +22,17 @@ from treadle._strided import unpickling_device
 from treadle._values import ArrayType, Composite, Struct, as_type
 from treadle._values.structs import Referents
 
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    _Element = TypeVar("_Element", covariant=True, default=Any)
+else:
+    _Element = typing.TypeVar("_Element", covariant=True)
+
 _WIDEST_SCALAR = ELEMENTS[np.complex128]
 
 
-class array(ArrayViews):
+class array(ArrayViews, Generic[_Element]):
     """A strided array on the CPU or a GPU.
 
     `array(dtype=T, ndim=n)` and `array[T]` also annotate the parameters of kernels.
@@ -121,7 +129,7 @@ class array(ArrayViews):
         return self
 
     @property
-    def grad(self) -> "array | None":
+    def grad(self) -> "array | Any":  # not `| None`, which every use would have to rule out
         """The array in which a tape adds up this one's gradient, or None."""
         return self._grad
 

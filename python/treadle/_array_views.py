@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Self
+from types import EllipsisType
+from typing import Any, Self, SupportsIndex, overload
 
 from treadle._dtypes import DTYPES
 from treadle._elements import ELEMENTS, Element, scalar_element
@@ -102,7 +103,12 @@ class ArrayViews(Strided):
         whole = (*order, *range(self.ndim, len(self._shape)))
         return self._derive(self._form, lambda part: part._permute(whole))
 
-    def __getitem__(self, key: object) -> Self:
+    # An index gives a view in Python, but in a kernel it may give an element.
+    @overload
+    def __getitem__(self, key: slice) -> Self: ...
+    @overload
+    def __getitem__(self, key: SupportsIndex | EllipsisType | tuple[Any, ...]) -> Any: ...
+    def __getitem__(self, key: object) -> Any:
         keys = key if isinstance(key, tuple) else (key,)
         if not any(entry is ... for entry in keys):
             keys += (...,)

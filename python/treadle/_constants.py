@@ -2,9 +2,22 @@
 
 import math
 
-pi = PI = math.pi
-tau = TAU = math.tau
-half_pi = HALF_PI = math.pi / 2
-e = E = math.e
-inf = INF = math.inf
-nan = NAN = math.nan
+pi = math.pi
+"""Half a turn, in radians."""
+tau = math.tau
+"""A whole turn, in radians."""
+half_pi = math.pi / 2
+"""A right angle, in radians."""
+e = math.e
+"""The base of natural logarithms."""
+inf = math.inf
+"""Positive infinity."""
+nan = math.nan
+"""The float that is not a number."""
+
+PI = pi
+TAU = tau
+HALF_PI = half_pi
+E = e
+INF = inf
+NAN = nan

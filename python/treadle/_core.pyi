@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
+from treadle._device import DeviceLike
+from treadle._lang.kernel import Kernel
+
 version: str
 
 def set_hook(name: str, value: object, /) -> None: ...
@@ -60,11 +63,15 @@ def host_span(buffer: object, written: bool, /) -> tuple[int, int]:
 class Allocation:
     @classmethod
     def _create(cls, device: int, size: int, /) -> Self: ...
-    def free(self) -> None: ...
+    def free(self) -> None:
+        """Releases the memory, after waiting for the device."""
+
     def __int__(self) -> int: ...
     def __index__(self) -> int: ...
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """The number of bytes."""
+
     @property
     def _ordinal(self) -> int: ...
 
@@ -91,7 +98,9 @@ class Function:
     ) -> float | None: ...
     def prepared_call(
         self, grid: Sequence[int], block: Sequence[int], /, *args: object, shared_size: int = 0
-    ) -> None: ...
+    ) -> None:
+        """Launches the kernel."""
+
     def prepared_async_call(
         self,
         grid: Sequence[int],
@@ -100,32 +109,59 @@ class Function:
         /,
         *args: object,
         shared_size: int = 0,
-    ) -> None: ...
-    def get_attribute(self, attribute: int, /) -> int: ...
-    def set_attribute(self, attribute: int, value: int, /) -> None: ...
-    def set_cache_config(self, config: int, /) -> None: ...
+    ) -> None:
+        """Launches the kernel on `stream`."""
+
+    def get_attribute(self, attribute: int, /) -> int:
+        """The value of a `function_attribute`."""
+
+    def set_attribute(self, attribute: int, value: int, /) -> None:
+        """Changes a `function_attribute`."""
+
+    def set_cache_config(self, config: int, /) -> None:
+        """States a `func_cache` preference."""
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The kernel's name in the source."""
+
     @property
     def _parameters(self) -> tuple[tuple[str, str, int, int], ...]: ...
     @property
     def _ordinal(self) -> int: ...
 
 def launch(
-    kernel: Any,
-    dim: Any,
+    kernel: Kernel,
+    dim: int | Sequence[int] | Any,
     inputs: Sequence[Any] = (),
     outputs: Sequence[Any] = (),
     adj_inputs: Sequence[Any] = (),
     adj_outputs: Sequence[Any] = (),
-    device: Any = None,
+    device: DeviceLike = None,
     stream: Stream | None = None,
     adjoint: bool = False,
     record_tape: bool = True,
     record_cmd: bool = False,
     max_blocks: int = 0,
     block_dim: int = 256,
-) -> Any: ...
+) -> Any:
+    """Runs a kernel once for each index of `dim`. On a GPU it is queued.
+
+    Args:
+        kernel: A function marked with `@kernel`.
+        dim: One to four extents. A zero runs nothing.
+        inputs: The first arguments.
+        outputs: The rest. Either kind may be read or written.
+        adj_inputs: With `adjoint`, a gradient for each input; None means the array's `grad`.
+        adj_outputs: The same for the outputs.
+        device: Where it runs; by default, where its arrays are.
+        stream: Where it is queued; by default, the current stream.
+        adjoint: Whether to run the kernel backward.
+        record_tape: False keeps it off the current Tape.
+        record_cmd: If true, nothing runs and the result is a Launch.
+        max_blocks: No effect.
+        block_dim: A GPU's threads per block, from 1 to 1024.
+    """
 
 class Launcher:
     def __new__(

@@ -1,7 +1,7 @@
 """Functions that make and copy arrays."""
 
 import math
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,28 +28,33 @@ class _WithRank:
         return ArrayType(as_type(dtype), cls._ndim)
 
 
-class array1d(_WithRank):
-    """`array1d[T]` and `array1d(dtype=T)` annotate an array with one axis."""
+if TYPE_CHECKING:
+    # What they make and annotate is an `array`.
+    array1d = array
+    array2d = array
+    array3d = array
+    array4d = array
+else:
 
-    _ndim = 1
+    class array1d(_WithRank):
+        """`array1d[T]` and `array1d(dtype=T)` annotate an array with one axis."""
 
+        _ndim = 1
 
-class array2d(_WithRank):
-    """`array2d[T]` and `array2d(dtype=T)` annotate an array with two axes."""
+    class array2d(_WithRank):
+        """`array2d[T]` and `array2d(dtype=T)` annotate an array with two axes."""
 
-    _ndim = 2
+        _ndim = 2
 
+    class array3d(_WithRank):
+        """`array3d[T]` and `array3d(dtype=T)` annotate an array with three axes."""
 
-class array3d(_WithRank):
-    """`array3d[T]` and `array3d(dtype=T)` annotate an array with three axes."""
+        _ndim = 3
 
-    _ndim = 3
+    class array4d(_WithRank):
+        """`array4d[T]` and `array4d(dtype=T)` annotate an array with four axes."""
 
-
-class array4d(_WithRank):
-    """`array4d[T]` and `array4d(dtype=T)` annotate an array with four axes."""
-
-    _ndim = 4
+        _ndim = 4
 
 
 def empty(

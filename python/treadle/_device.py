@@ -21,6 +21,9 @@ class Device:
     """
 
     __slots__ = ("alias", "arch", "name", "ordinal")
+    alias: str
+    name: str
+    arch: int
 
     def __init__(self, ordinal: int) -> None:
         self.ordinal = ordinal
@@ -28,10 +31,12 @@ class Device:
 
     @property
     def is_cpu(self) -> bool:
+        """Whether it is the host."""
         return self.ordinal == CPU
 
     @property
     def is_cuda(self) -> bool:
+        """Whether it is a GPU."""
         return self.ordinal != CPU
 
     @property
@@ -145,12 +150,12 @@ class ScopedDevice:
     """Sets this thread's current device for a `with` block. None keeps it."""
 
     def __init__(self, device: DeviceLike) -> None:
-        self.device = get_device(device)
+        self._device = get_device(device)
         self._outer: list[int | None] = []
 
     def __enter__(self) -> Device:
-        self._outer.append(choose_device(self.device.ordinal))
-        return self.device
+        self._outer.append(choose_device(self._device.ordinal))
+        return self._device
 
     def __exit__(self, *exception: object) -> None:
         choose_device(self._outer.pop())

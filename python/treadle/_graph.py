@@ -1,7 +1,7 @@
 """Graphs: work that is recorded once and replayed many times."""
 
 import warnings
-from typing import Self
+from typing import Any, Self
 
 from treadle import _core
 from treadle._device import Device, DeviceLike, device_at, ordinal_of
@@ -74,12 +74,12 @@ class ScopedCapture:
         stream: Stream | None = None,
         force_module_load: bool | None = None,
     ) -> None:
-        self.device = device
-        self.stream = stream
-        self.graph: Graph | None = None
+        self._device = device
+        self._stream = stream
+        self.graph: Graph | Any = None  # not `| None`, which every use would have to rule out
 
     def __enter__(self) -> Self:
-        capture_begin(self.device, self.stream)
+        capture_begin(self._device, self._stream)
         self.graph = None
         return self
 

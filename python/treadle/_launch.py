@@ -24,7 +24,13 @@ def _kept(value: Any) -> Any:
 
 
 class Launch:
-    """What `launch(..., record_cmd=True)` gives: a launch that runs each time it is asked to."""
+    """What `launch(..., record_cmd=True)` gives: a launch that runs each time it is asked to.
+
+    Attributes:
+        kernel: For a generic one, its form for the first arguments' types.
+        dim: The extents.
+        params: The inputs, then the outputs.
+    """
 
     def __init__(
         self,
@@ -38,18 +44,18 @@ class Launch:
         block_dim: int = 256,
     ) -> None:
         self.params = [_kept(value) for value in params]
-        self.kernel = kernel._for_arguments(self.params) if kernel.is_generic else kernel
+        self.kernel = kernel._for_arguments(self.params) if kernel._is_generic else kernel
         self.dim = _kept(dim)
-        self.device, self.stream = device, stream
-        self.adjoint, self.block_dim = adjoint, block_dim
+        self._device, self._stream = device, stream
+        self._adjoint, self._block_dim = adjoint, block_dim
         self._adjoints = [_kept(value) for value in adjoints] or [None] * len(self.params)
 
     def launch(self, stream: Stream | None = None) -> None:
         """Runs it. A tape records it like any other launch."""
-        stream = self.stream if stream is None else stream
+        stream = self._stream if stream is None else stream
         launch(
-            self.kernel, self.dim, self.params, (), self._adjoints, (), self.device, stream,
-            self.adjoint, True, False, 0, self.block_dim,
+            self.kernel, self.dim, self.params, (), self._adjoints, (), self._device, stream,
+            self._adjoint, True, False, 0, self._block_dim,
         )  # fmt: skip
 
     def set_dim(self, dim: int | Sequence[int]) -> None:

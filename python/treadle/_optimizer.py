@@ -72,7 +72,7 @@ class Optimizer(abc.ABC):
             else State(each, self._moment_count)
             for index, each in enumerate(chosen)
         ]
-        self.params = chosen
+        self._params = chosen
 
     def reset_internal_state(self) -> None:
         """Forgets the steps so far."""
@@ -85,10 +85,10 @@ class Optimizer(abc.ABC):
         name = type(self).__name__
         grads = self._listed("grad", grad)
         require(
-            len(grads) == len(self.params),
-            f"{name}: there are {len(self.params)} parameters, got {len(grads)} gradients",
+            len(grads) == len(self._params),
+            f"{name}: there are {len(self._params)} parameters, got {len(grads)} gradients",
         )
-        steps = [*zip(self.params, grads, self._states, strict=True)]
+        steps = [*zip(self._params, grads, self._states, strict=True)]
         for index, (parameter, each, state) in enumerate(steps):
             if not isinstance(each, array) or _kind_of(each) != state.kind:
                 raise InvalidError(f"{name}: grad[{index}] must match {parameter!r}, got {each!r}")

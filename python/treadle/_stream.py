@@ -55,6 +55,7 @@ class Stream(_core.Stream, metaclass=_StreamClass):
 
     @property
     def device(self) -> Device:
+        """The device whose work it queues."""
         return device_at(self._ordinal)
 
     @property
@@ -144,22 +145,22 @@ class ScopedStream:
     def __init__(
         self, stream: Stream | None, sync_enter: bool = True, sync_exit: bool = False
     ) -> None:
-        self.stream = stream
-        self.sync_enter = sync_enter
-        self.sync_exit = sync_exit
+        self._stream = stream
+        self._sync_enter = sync_enter
+        self._sync_exit = sync_exit
         self._outer_devices: list[int | None] = []
 
     def __enter__(self) -> Stream | None:
-        if self.stream is not None:
-            if self.sync_enter:
-                self.stream.wait_stream(get_stream(self.stream.device))
-            self._outer_devices.append(choose_device(self.stream._ordinal))
-            self.stream.__enter__()
-        return self.stream
+        if self._stream is not None:
+            if self._sync_enter:
+                self._stream.wait_stream(get_stream(self._stream.device))
+            self._outer_devices.append(choose_device(self._stream._ordinal))
+            self._stream.__enter__()
+        return self._stream
 
     def __exit__(self, *exception: object) -> None:
-        if self.stream is not None:
-            self.stream.__exit__()
+        if self._stream is not None:
+            self._stream.__exit__()
             choose_device(self._outer_devices.pop())
-            if self.sync_exit:
-                get_stream(self.stream.device).wait_stream(self.stream)
+            if self._sync_exit:
+                get_stream(self._stream.device).wait_stream(self._stream)

@@ -3,6 +3,11 @@
 The compiler's are read when a kernel is first launched, and a module's options win over them.
 """
 
+__all__ = [
+    "check_bounds", "enable_backward", "kernel_cache_dir", "log_level", "max_unroll", "mode",
+    "quiet", "verbose", "verify_cuda", "verify_fp",
+]  # fmt: skip
+
 quiet: bool = False
 """Whether `init` and the loading of modules print nothing."""
 

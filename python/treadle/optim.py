@@ -19,6 +19,9 @@ class Adam(_Optimizer):
         lr: The step size.
         betas: The decay rates of the mean gradient, and of its mean square.
         eps: Added to the root of the mean square.
+
+    Attributes:
+        beta1, beta2: The two `betas`.
     """
 
     _moment_count = 2

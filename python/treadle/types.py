@@ -51,30 +51,37 @@ def _is_one_of(pattern: object, dtype: object) -> bool:
 
 
 def type_is_int(dtype: object) -> bool:
+    """Whether it is a signed or unsigned integer type."""
     return _is_one_of(_values.Int, dtype)
 
 
 def type_is_float(dtype: object) -> bool:
+    """Whether it is float16, float32 or float64."""
     return _is_one_of(_values.Float, dtype)
 
 
 def type_is_vector(dtype: object) -> bool:
+    """Whether it is a vector type, of any length. A quaternion is not one."""
     return _is_one_of(_values.Vector, dtype)
 
 
 def type_is_matrix(dtype: object) -> bool:
+    """Whether it is a matrix type, of any shape."""
     return _is_one_of(_values.Matrix, dtype)
 
 
 def type_is_quaternion(dtype: object) -> bool:
+    """Whether it is a quaternion type, of any precision."""
     return _is_one_of(_values.Quaternion, dtype)
 
 
 def type_is_transformation(dtype: object) -> bool:
+    """Whether it is a transform type, of any precision."""
     return _is_one_of(_values.Transform, dtype)
 
 
 def type_is_struct(dtype: object) -> bool:
+    """Whether it is a class that `struct` made."""
     return _is_struct(dtype)
 
 

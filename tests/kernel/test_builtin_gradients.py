@@ -165,7 +165,7 @@ def overload_of(case):
     arguments = [eval(ast.unparse(operand), names) for operand in operands]
     if function is product and not all(map(np.ndim, arguments)):
         return None
-    return function.resolve(arguments, {}, type_of)[0]
+    return function._resolve(arguments, {}, type_of)[0]
 
 
 def test_every_overload_is_checked_or_known_to_have_no_gradient():
@@ -173,7 +173,7 @@ def test_every_overload_is_checked_or_known_to_have_no_gradient():
     unchecked = {
         name if name in NO_GRADIENT else name + overload.describe()
         for name, function in [*((n, getattr(td, n)) for n in _library.__all__), ("*", product)]
-        for overload in function.overloads
+        for overload in function._overloads
         if overload not in checked
     }
     assert unchecked == NO_GRADIENT

@@ -118,7 +118,7 @@ def test_custom_derivatives_attach_to_the_overload_with_their_types():
     def f_replay(x: float): ...
 
     attached = [
-        (each.grad and each.grad.name, each.replay and each.replay.name) for each in f.overloads
+        (each.grad and each.grad.name, each.replay and each.replay.name) for each in f._overloads
     ]
     assert attached == [(None, "f_replay"), ("f_grad", None)]
     with pytest.raises(TypeError, match=r"must take f's parameters \(x: float32\)"):

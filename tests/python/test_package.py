@@ -101,7 +101,8 @@ def test_operators_are_plain_functions():
             assert f"{parameter}: " in function.__doc__
 
 
-def test_generated_files_are_current():
-    script = Path(__file__).parents[2] / "tools/generate_operator_docs.py"
+@pytest.mark.parametrize("name", ["generate_operator_docs.py", "generate_stubs.py"])
+def test_generated_files_are_current(name):
+    script = Path(__file__).parents[2] / "tools" / name
     for path, text in runpy.run_path(str(script))["generated_files"]().items():
         assert path.read_text() == text, f"run tools/{script.name}"

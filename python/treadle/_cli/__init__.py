@@ -15,13 +15,17 @@ from treadle._cli.errors import CommandError
 _COMMANDS = (info, apply, export)
 
 
-def main() -> None:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="treadle", description="Treadle's command line.")
     parser.add_argument("--version", action="version", version=_core.version)
     commands = parser.add_subparsers(dest="command", required=True)
     for command in _COMMANDS:
         command.add_parser(commands).set_defaults(run=command.run)
-    arguments = parser.parse_args()
+    return parser
+
+
+def main() -> None:
+    arguments = make_parser().parse_args()
     try:
         sys.exit(arguments.run(arguments))
     except CommandError as error:

@@ -60,7 +60,7 @@ class Exported:
 def translate(kernel: Kernel, name: str, folder: Path) -> Exported:
     """Faults will name the files under `folder` by their paths from it."""
     _check_types(kernel)
-    options = kernel.module.options | kernel.options
+    options = kernel.module.options | kernel._options
     check_options(options)
     program = kernel._translate(options)
     rank, prints, uses_ids, uses = program.describe()

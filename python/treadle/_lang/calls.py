@@ -116,7 +116,7 @@ class Calls(Expressions):
         count = len(node.args)
         named = dict(zip(keywords, values[count:], strict=True))
         try:
-            overload, arguments = function.resolve(values[:count], named, self.type_of)
+            overload, arguments = function._resolve(values[:count], named, self.type_of)
         except KernelError as error:  # in its annotations
             raise self._called_from(error, node) from None
         result, updates = self.call_overload(overload, arguments, node)

@@ -37,7 +37,7 @@ class Elementwise(Kernel):
         named = {name: parameter(name, kind) for name, kind in values.items()}
         indices = [*body.thread_indices(rank)]
         given = [body.read(body.index(parameter(*item), indices, node)) for item in arrays.items()]
-        result, _ = body.call_overload(*function.resolve(given, named, body.type_of), node)
+        result, _ = body.call_overload(*function._resolve(given, named, body.type_of), node)
         if result is None or isinstance(result, tuple):
             raise TypeError(f"{function.name} must return one value")
         self.result = body.type_of(result)

@@ -103,7 +103,7 @@ class Expressions(Parts, ABC):
         # A @func with the operator's name, such as `add`, gives it a meaning for structs.
         has_struct = hasattr(left, "_fields_") or hasattr(right, "_fields_")
         if has_struct and isinstance(function := self.globals.get(str(primitive)), Function):
-            return self.call_overload(*function.resolve([a, b], {}, self.type_of), node)[0]
+            return self.call_overload(*function._resolve([a, b], {}, self.type_of), node)[0]
         if is_composite(left) and is_composite(right):
             if op is ast.Mult or op is ast.MatMult:
                 return self._product(symbol, a, b, node)
@@ -120,7 +120,7 @@ class Expressions(Parts, ABC):
 
     def _product(self, symbol: str, a: Any, b: Any, node: ast.AST) -> Any:
         try:
-            overload, arguments = product.resolve([a, b], {}, self.type_of)
+            overload, arguments = product._resolve([a, b], {}, self.type_of)
         except TypeError:
             hint = ". See quat_rotate, transform_point and transform_vector"
             if all(matches(Vector, self.type_of(x)) for x in (a, b)):

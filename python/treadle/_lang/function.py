@@ -5,7 +5,7 @@ import functools
 import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
@@ -31,6 +31,7 @@ from treadle._values.scalars import NUMBERS
 
 Body = Callable[..., Any]
 TypeOf = Callable[[Any], Any]
+_Typed = TypeVar("_Typed", bound=Body)
 
 # In `Annotated[Any, T, REFERENCE]`: the caller's variable gets the parameter's final value.
 REFERENCE = object()
@@ -153,7 +154,11 @@ def _host_converter(overload: Overload, pattern: Any, argument: Any) -> Body:
 
 
 class Function:
-    """A function that kernels can call. Calling it from Python runs its body as Python."""
+    """A function that kernels can call. Calling it from Python runs its body as Python.
+
+    Attributes:
+        name: That of the Python function.
+    """
 
     def __init__(self, *overloads: Overload) -> None:
         body = overloads[-1].body
@@ -167,18 +172,11 @@ class Function:
         self._host_calls: dict[tuple[int, ...], tuple[Body, list[Body], tuple[type, ...]]] = {}
 
     @functools.cached_property
-    def overloads(self) -> list[Overload]:
+    def _overloads(self) -> list[Overload]:
         """In order of definition, less those that a later one with the same types replaced."""
         return list({tuple(each.parameters.values()): each for each in self._defined}.values())
 
-    def overload(self, body: Body) -> "Function":
-        """Adds a body to a builtin."""
-        self._defined.append(Overload(body, is_library=True))
-        vars(self).pop("overloads", None)
-        self._host_calls.clear()
-        return self
-
-    def resolve(
+    def _resolve(
         self, args: Sequence[Any], kwargs: Mapping[str, Any], type_of: TypeOf
     ) -> tuple[Overload, dict[str, Any]]:
         """The overload that suits a call best, and its arguments by name.
@@ -187,7 +185,7 @@ class Function:
         not asked about defaults.
         """
         fitting = []
-        for overload in self.overloads:
+        for overload in self._overloads:
             if (arguments := overload.bind(args, kwargs)) is None:
                 continue
             costs = [
@@ -211,16 +209,16 @@ class Function:
             return type_name(type(argument) if found is None else found)
 
         given = [*map(describe, args), *(f"{key}={describe(x)}" for key, x in kwargs.items())]
-        candidates = "".join(f"\n  {self.name}{each.describe()}" for each in self.overloads)
+        candidates = "".join(f"\n  {self.name}{each.describe()}" for each in self._overloads)
         return f"{self.name} cannot be called with ({', '.join(given)}). It takes:{candidates}"
 
     def _resolve_on_host(
         self, args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> tuple[Overload, dict[str, Any]]:
         try:
-            return self.resolve(args, kwargs, _host_type)
+            return self._resolve(args, kwargs, _host_type)
         except TypeError:
-            for overload in self.overloads:
+            for overload in self._overloads:
                 if (arguments := overload.bind(args, kwargs)) is None:
                     continue
                 patterns = overload.parameters
@@ -253,14 +251,30 @@ class Function:
         return f"<treadle function {self.name}>"
 
 
-def builtin(body: Body) -> Function:
+class Builtin(Function):
+    """A function of the library."""
+
+    def overload(self, body: Body) -> Self:
+        """Adds a body."""
+        self._defined.append(Overload(body, is_library=True))
+        vars(self).pop("_overloads", None)
+        self._host_calls.clear()
+        return self
+
+
+def builtin(body: Body) -> Builtin:
     """A function of the library, written in the kernel language."""
-    return Function(Overload(body, is_library=True))
+    return Builtin(Overload(body, is_library=True))
 
 
-def primitive(name: str) -> Callable[[Body], Function]:
+def typed_builtin(body: _Typed) -> _Typed:
+    """A builtin with one body, whose signature static tools see without a stub."""
+    return cast(_Typed, builtin(body))
+
+
+def primitive(name: str) -> Callable[[Body], Builtin]:
     """A function that the compiler supplies. Its body serves Python only."""
-    return lambda body: Function(Overload(body, is_library=True, primitive=name))
+    return lambda body: Builtin(Overload(body, is_library=True, primitive=name))
 
 
 def func(body: Body) -> Function:
@@ -283,12 +297,12 @@ def _overload_served_by(function: Function, definition: Definition, role: str) -
     has_adjoints = role == "func_grad"
     fitting = [
         overload
-        for overload in function.overloads
+        for overload in function._overloads
         if types[: len(overload.parameters) if has_adjoints else None]
         == list(overload.parameters.values())
     ]
     if not fitting:
-        wanted = " or ".join(overload.describe() for overload in function.overloads)
+        wanted = " or ".join(overload.describe() for overload in function._overloads)
         rest = ", then one adjoint for each result" if has_adjoints else ""
         raise TypeError(f"{definition.name} must take {function.name}'s parameters {wanted}{rest}")
     # Of several, prefer the longest that leaves room for an adjoint.

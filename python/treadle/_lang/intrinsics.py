@@ -2,7 +2,6 @@
 
 import builtins
 import re
-from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
 from treadle._values import type_of
@@ -85,24 +84,56 @@ def len(a: Any) -> int:
     return builtins.len(a)
 
 
-def _atomic(name: str, summary: str) -> Callable[..., Any]:
-    def atomic(arr: Any, *indices_and_values: Any) -> Any:
-        _only_in_kernels(name)
-
-    atomic.__name__ = atomic.__qualname__ = name
-    atomic.__doc__ = f"{summary}, in one step for each component, and gives the earlier value."
-    return atomic
+def atomic_add(arr: Any, *indices_and_values: Any) -> Any:
+    """Adds a value to an element, in one step for each component, and gives the earlier value."""
+    _only_in_kernels("atomic_add")
 
 
-atomic_add = _atomic("atomic_add", "Adds a value to an element")
-atomic_sub = _atomic("atomic_sub", "Subtracts a value from an element")
-atomic_min = _atomic("atomic_min", "Lowers an element to a value")
-atomic_max = _atomic("atomic_max", "Raises an element to a value")
-atomic_and = _atomic("atomic_and", "Clears the bits of an element that a value lacks")
-atomic_or = _atomic("atomic_or", "Sets the bits of an element that a value has")
-atomic_xor = _atomic("atomic_xor", "Flips the bits of an element that a value has")
-atomic_exch = _atomic("atomic_exch", "Replaces an element by a value")
-atomic_cas = _atomic("atomic_cas", "Replaces an element that equals the first value by the second")
+def atomic_sub(arr: Any, *indices_and_values: Any) -> Any:
+    """Subtracts a value from an element, in one step for each component, and gives the earlier
+    value."""
+    _only_in_kernels("atomic_sub")
+
+
+def atomic_min(arr: Any, *indices_and_values: Any) -> Any:
+    """Lowers an element to a value, in one step for each component, and gives the earlier value."""
+    _only_in_kernels("atomic_min")
+
+
+def atomic_max(arr: Any, *indices_and_values: Any) -> Any:
+    """Raises an element to a value, in one step for each component, and gives the earlier value."""
+    _only_in_kernels("atomic_max")
+
+
+def atomic_and(arr: Any, *indices_and_values: Any) -> Any:
+    """Clears the bits of an element that a value lacks, in one step for each component, and gives
+    the earlier value."""
+    _only_in_kernels("atomic_and")
+
+
+def atomic_or(arr: Any, *indices_and_values: Any) -> Any:
+    """Sets the bits of an element that a value has, in one step for each component, and gives the
+    earlier value."""
+    _only_in_kernels("atomic_or")
+
+
+def atomic_xor(arr: Any, *indices_and_values: Any) -> Any:
+    """Flips the bits of an element that a value has, in one step for each component, and gives the
+    earlier value."""
+    _only_in_kernels("atomic_xor")
+
+
+def atomic_exch(arr: Any, *indices_and_values: Any) -> Any:
+    """Replaces an element by a value, in one step for each component, and gives the earlier
+    value."""
+    _only_in_kernels("atomic_exch")
+
+
+def atomic_cas(arr: Any, *indices_and_values: Any) -> Any:
+    """Replaces an element that equals the first value by the second, in one step for each
+    component, and gives the earlier value."""
+    _only_in_kernels("atomic_cas")
+
 
 ATOMICS = (
     atomic_add, atomic_sub, atomic_min, atomic_max, atomic_and, atomic_or, atomic_xor, atomic_exch,
@@ -121,6 +152,7 @@ class _Adjoints:
 
 
 adjoint = _Adjoints()
+"""In a `func_grad`, `adjoint[x]` is the gradient of parameter x, to be added to."""
 
 
 _NOT_IMPLEMENTED = {

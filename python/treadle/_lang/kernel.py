@@ -5,6 +5,7 @@ import functools
 import inspect
 import sys
 import time
+import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -39,7 +40,7 @@ class Kernel:
         self.__name__, self.__doc__, self.__module__ = func.__name__, func.__doc__, func.__module__
         # Every kernel is compiled on its own, as "unique" asks.
         self.module: Module = module_of(func.__module__ if module in (None, "unique") else module)
-        self.options = dict(options or {})
+        self._options = dict(options or {})
         self._overloads: dict[tuple[Any, ...], Kernel] = {}
         self._launcher: _core.Launcher | None = None  # which `launch` reads first
         self.module.kernels[self] = None
@@ -75,7 +76,7 @@ class Kernel:
         return [(i, *item) for i, item in enumerate(self._types.items()) if is_generic(item[1])]
 
     @property
-    def is_generic(self) -> bool:
+    def _is_generic(self) -> bool:
         """Whether the types of some parameters come from the arguments."""
         return bool(self._generic_parameters)
 
@@ -99,7 +100,7 @@ class Kernel:
             return launcher
         started = time.monotonic_ns()
         _runtime.apply_cache_setting()
-        options = self.module.options | self.options
+        options = self.module.options | self._options
         check_options(options)
         program = self._translate(options)
         _core.note_compiled(f"{self.key} (from Python)", started)
@@ -121,7 +122,7 @@ class Kernel:
                     f"needed, got {type_name(chosen)}"
                 )
             concrete[name] = chosen
-        kernel = Kernel(self.func, self.key, self.module, self.options)
+        kernel = Kernel(self.func, self.key, self.module, self._options)
         kernel._definition, kernel._types = self._definition, concrete
         return self._overloads.setdefault(types, kernel)
 
@@ -140,7 +141,7 @@ class Kernel:
 
     def _load(self, ordinal: int) -> None:
         """Compiles the form for dense arrays, and for as many extents as `tid` is unpacked into."""
-        if self.is_generic:
+        if self._is_generic:
             return
         launcher, rank = self._build(), 1
         for node in ast.walk(self._definition.tree):
@@ -169,6 +170,14 @@ def _launcher_for(
     return kernel._build()
 
 
+@typing.overload
+def kernel(
+    f: Callable[..., Any], *, enable_backward: bool | None = None, module: Any = None
+) -> Kernel: ...
+@typing.overload
+def kernel(
+    f: None = None, *, enable_backward: bool | None = None, module: Any = None
+) -> Callable[[Callable[..., Any]], Kernel]: ...
 def kernel(
     f: Callable[..., Any] | None = None,
     *,
@@ -201,7 +210,7 @@ def overload(kernel: Any, arg_types: Mapping[str, Any] | Sequence[Any] | None = 
         parameters = Definition(kernel).signature.parameters
         overload(generic, {name: parameter.annotation for name, parameter in parameters.items()})
         return generic
-    if not isinstance(kernel, Kernel) or not kernel.is_generic or arg_types is None:
+    if not isinstance(kernel, Kernel) or not kernel._is_generic or arg_types is None:
         raise InvalidError(f"overload needs a generic kernel and types for it, got {kernel!r}")
     declared = kernel._types
     if not isinstance(arg_types, Mapping):

@@ -236,7 +236,7 @@ class Statements(Calls):
             self.builder.assign(query, source)
         self.builder.begin_loop()
         with self._nested():
-            overload, given = advance.resolve(
+            overload, given = advance._resolve(
                 [self.read(query), self.construct(int32)], {}, self.type_of
             )
             has_next, updates = self.call_overload(overload, given, node.iter)

@@ -22,7 +22,12 @@ _CLOSEST_WORDS = 5  # a tdk_closest
 
 @struct
 class MeshQueryPoint(Struct):
-    """What `mesh_query_point` and its variants give. All is zero unless `result` is true."""
+    """What `mesh_query_point` and its variants give. All is zero unless `result` is true.
+
+    Attributes:
+        sign: -1 inside the mesh, and 1 outside.
+        face, u, v: The closest point, as `mesh_eval_position` takes it.
+    """
 
     result: bool_
     sign: float32

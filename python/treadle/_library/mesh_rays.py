@@ -25,7 +25,14 @@ _HIT_WORDS = 7  # a tdk_ray_hit
 
 @struct
 class MeshQueryRay(Struct):
-    """What `mesh_query_ray` gives. All is zero unless `result` is true."""
+    """What `mesh_query_ray` gives. All is zero unless `result` is true.
+
+    Attributes:
+        sign: 1 for the front of the triangle, and -1 for the back.
+        face, u, v: The point that was hit, as `mesh_eval_position` takes it.
+        t: That point is `start + t * dir`.
+        normal: That of the triangle.
+    """
 
     result: bool_
     sign: float32

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from treadle import _values
-from treadle._lang.function import REFERENCE, Body, Function, Overload, builtin
+from treadle._lang.function import REFERENCE, Body, Builtin, Overload, builtin
 from treadle._values import matrix_type, uint32, vector_type
 
 State = Annotated[Any, uint32, REFERENCE]
@@ -15,7 +15,7 @@ Matrix22Out = Annotated[Any, matrix_type((2, 2), _values.Float), REFERENCE]
 Matrix33Out = Annotated[Any, matrix_type((3, 3), _values.Float), REFERENCE]
 
 
-class _Updating(Function):
+class _Updating(Builtin):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         overload, arguments = self._resolve_on_host(args, kwargs)
         given = dict(zip(arguments, args, strict=False)) | kwargs
@@ -28,7 +28,7 @@ class _Updating(Function):
         return super().__call__(*args, **kwargs)
 
 
-def updating(body: Body) -> Function:
+def updating(body: Body) -> Builtin:
     """A builtin with REFERENCE parameters. Python may call it only where they are composites."""
     return _Updating(Overload(body, is_library=True))
 

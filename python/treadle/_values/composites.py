@@ -126,6 +126,7 @@ class Composite:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """(length,), or for a matrix (rows, columns)."""
         return self._shape_
 
     def __len__(self) -> int:
@@ -218,10 +219,13 @@ class _Component:
 
 
 class Vector(Composite, shape=(Any,)):
-    """In an annotation: any vector."""
+    """In an annotation: any vector. Its first four components are also `x`, `y`, `z` and `w`."""
 
     __slots__ = ()
-    x, y, z, w = _Component(0), _Component(1), _Component(2), _Component(3)
+    x = _Component(0)
+    y = _Component(1)
+    z = _Component(2)
+    w = _Component(3)
 
 
 class Matrix(Composite, shape=(Any, Any)):
@@ -234,7 +238,10 @@ class Quaternion(Composite, shape=(4,), scalar=Float):
     """In an annotation: any quaternion. The order is x, y, z, w."""
 
     __slots__ = ()
-    x, y, z, w = _Component(0), _Component(1), _Component(2), _Component(3)
+    x = _Component(0)
+    y = _Component(1)
+    z = _Component(2)
+    w = _Component(3)
 
     def __init__(self, *components: Any, **named: Any) -> None:
         if named:

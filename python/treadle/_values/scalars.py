@@ -3,23 +3,51 @@
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
 from treadle._dtypes import CODES
 from treadle._values.arithmetic import divide, floor_divide, remainder
 
+if TYPE_CHECKING:
+    _Pattern = Any
 
-class Scalar:
+    class _Arithmetic:
+        """What `_methods` does to the types of results."""
+
+        @overload
+        def __add__(self, other: float | Self, /) -> Self: ...
+        @overload
+        def __add__(self, other: object, /) -> Any: ...
+        def __add__(self, other: object, /) -> Any: ...
+
+        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __mod__ = __rmod__ = __add__
+        __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __add__
+
+        @property
+        def value(self) -> Any:
+            """The Python number."""
+
+else:
+    _Pattern = object
+
+    class _NoBase:
+        def __mro_entries__(self, bases: tuple[object, ...]) -> tuple[()]:
+            return ()
+
+    _Arithmetic = _NoBase()
+
+
+class Scalar(_Pattern):
     """In an annotation: any integer or floating-point type."""
 
 
-class Float:
+class Float(_Pattern):
     """In an annotation: any floating-point type."""
 
 
-class Int:
+class Int(_Pattern):
     """In an annotation: any integer type."""
 
 
@@ -58,9 +86,13 @@ class ScalarType(type):
 
     # What programs read from an array's dtype.
     name = property(lambda cls: cls._numpy_.name)
+    """NumPy's name, such as "float32"."""
     kind = property(lambda cls: cls._numpy_.kind)
+    """NumPy's letter: "b", "i", "u" or "f"."""
     itemsize = property(lambda cls: cls._numpy_.itemsize)
+    """The bytes in one value."""
     type = property(lambda cls: cls._numpy_.type)
+    """NumPy's own class."""
 
 
 def _converter(dtype: np.dtype[Any]) -> Callable[[Any], Any]:
@@ -135,18 +167,30 @@ def _methods(dtype: np.dtype[Any]) -> dict[str, Any]:
 # NumPy's stubs declare most of these bases as aliases or as final.
 # mypy: disable-error-code="misc"
 # fmt: off
-class bool_(np.bool_, metaclass=ScalarType): ...
-class int8(np.int8, metaclass=ScalarType): ...
-class int16(np.int16, metaclass=ScalarType): ...
-class int32(np.int32, metaclass=ScalarType): ...
-class int64(np.int64, metaclass=ScalarType): ...
-class uint8(np.uint8, metaclass=ScalarType): ...
-class uint16(np.uint16, metaclass=ScalarType): ...
-class uint32(np.uint32, metaclass=ScalarType): ...
-class uint64(np.uint64, metaclass=ScalarType): ...
-class float16(np.float16, metaclass=ScalarType): ...
-class float32(np.float32, metaclass=ScalarType): ...
-class float64(np.float64, metaclass=ScalarType): ...
+class bool_(np.bool_, metaclass=ScalarType):
+    """True or false, in one byte."""
+class int8(_Arithmetic, np.int8, metaclass=ScalarType):
+    """A signed integer of 8 bits, which wraps around."""
+class int16(_Arithmetic, np.int16, metaclass=ScalarType):
+    """A signed integer of 16 bits, which wraps around."""
+class int32(_Arithmetic, np.int32, metaclass=ScalarType):
+    """A signed integer of 32 bits: what `int` means in kernels and as a dtype."""
+class int64(_Arithmetic, np.int64, metaclass=ScalarType):
+    """A signed integer of 64 bits, which wraps around."""
+class uint8(_Arithmetic, np.uint8, metaclass=ScalarType):
+    """An unsigned integer of 8 bits, which wraps around."""
+class uint16(_Arithmetic, np.uint16, metaclass=ScalarType):
+    """An unsigned integer of 16 bits, which wraps around."""
+class uint32(_Arithmetic, np.uint32, metaclass=ScalarType):
+    """An unsigned integer of 32 bits, which wraps around."""
+class uint64(_Arithmetic, np.uint64, metaclass=ScalarType):
+    """An unsigned integer of 64 bits, which wraps around."""
+class float16(_Arithmetic, np.float16, metaclass=ScalarType):
+    """A half-precision float, which rounds after each operation."""
+class float32(_Arithmetic, np.float32, metaclass=ScalarType):
+    """A single-precision float: what `float` means in kernels and as a dtype."""
+class float64(_Arithmetic, np.float64, metaclass=ScalarType):
+    """A double-precision float."""
 # fmt: on
 
 

@@ -2,8 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +12,8 @@ from treadle._values.scalars import FLOAT_TYPES, INT_TYPES, NUMBERS
 
 Referents: TypeAlias = dict[tuple[object, ...], tuple[Any, Any]]
 """The arrays that packed structs point to, each with its gradient, by `_referent_key`."""
+
+_Instance = TypeVar("_Instance")
 
 # tdk_axis, of src/kernel/abi.h.
 _AXIS = np.dtype([("stride", "i8"), ("grad_stride", "i8"), ("extent", "i4")], align=True)
@@ -196,7 +197,7 @@ def _field_type(cls: type, name: str, annotation: Any) -> Any:
     return kind
 
 
-def struct(cls: type) -> Callable[..., Any]:
+def struct(cls: type[_Instance]) -> type[_Instance]:
     """Makes a struct type from a class whose fields are annotated.
 
     A field is a scalar, a vector, a matrix, a quaternion, a transform, an array or a struct.
@@ -226,4 +227,4 @@ def struct(cls: type) -> Callable[..., Any]:
             for kind in fields.values()
         ),
     )
-    return type(cls.__name__, (Struct,), members)
+    return cast(type[_Instance], type(cls.__name__, (Struct,), members))

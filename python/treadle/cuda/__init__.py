@@ -2,3 +2,5 @@
 
 With no GPU, or with TREADLE_DEVICE=cpu, the same programs run on the CPU.
 """
+
+__all__: list[str] = []

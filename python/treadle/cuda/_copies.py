@@ -101,16 +101,19 @@ def memcpy_dtod(dest: object, src: object, size: int) -> None:
 
 @translated
 def memcpy_htod_async(dest: object, src: object, stream: Stream | None = None) -> None:
+    """As `memcpy_htod`, but queued on `stream`."""
     _upload(dest, src, stream)
 
 
 @translated
 def memcpy_dtoh_async(dest: object, src: object, stream: Stream | None = None) -> None:
+    """As `memcpy_dtoh`, but queued on `stream`."""
     _download(dest, src, stream)
 
 
 @translated
 def memcpy_dtod_async(dest: object, src: object, size: int, stream: Stream | None = None) -> None:
+    """As `memcpy_dtod`, but queued on `stream`."""
     _copy(dest, src, size, stream)
 
 
@@ -130,28 +133,34 @@ def _fill(dest: object, value: int, count: int, width: int, stream: object) -> S
 
 @translated
 def memset_d8(dest: object, data: int, count: int) -> None:
+    """Sets `count` bytes to `data`."""
     _fill(dest, data, count, 1, None).sync()
 
 
 @translated
 def memset_d16(dest: object, data: int, count: int) -> None:
+    """Sets `count` words of 16 bits to `data`."""
     _fill(dest, data, count, 2, None).sync()
 
 
 @translated
 def memset_d32(dest: object, data: int, count: int) -> None:
+    """Sets `count` words of 32 bits to `data`."""
     _fill(dest, data, count, 4, None).sync()
 
 
 def memset_d8_async(dest: object, data: int, count: int, stream: Stream | None = None) -> None:
+    """As `memset_d8`, but queued on `stream`."""
     _fill(dest, data, count, 1, stream)
 
 
 def memset_d16_async(dest: object, data: int, count: int, stream: Stream | None = None) -> None:
+    """As `memset_d16`, but queued on `stream`."""
     _fill(dest, data, count, 2, stream)
 
 
 def memset_d32_async(dest: object, data: int, count: int, stream: Stream | None = None) -> None:
+    """As `memset_d32`, but queued on `stream`."""
     _fill(dest, data, count, 4, stream)
 
 
@@ -165,10 +174,12 @@ def to_device(bf_obj: object) -> DeviceAllocation:
 def from_device(
     devptr: object, shape: ShapeLike, dtype: DTypeLike, order: Order = "C"
 ) -> NDArray[Any]:
+    """A new NumPy array with the bytes at `devptr`."""
     result = np.empty(as_axes(shape), dtype, order)
     memcpy_dtoh(result, devptr)
     return result
 
 
 def from_device_like(devptr: object, other_ary: NDArray[Any]) -> NDArray[Any]:
+    """As `from_device`, with the shape, dtype and order of `other_ary`."""
     return from_device(devptr, other_ary.shape, other_ary.dtype, order_of(other_ary))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import operator
 import threading
+from typing import TYPE_CHECKING
 
 from treadle import _core
 from treadle._device import CPU, choose_device, device_at, ordinal_of
+from treadle.cuda._device_attributes import DeviceAttributes
 from treadle.cuda._enums import device_attribute
 from treadle.cuda._errors import ArgumentError, LogicError, translated
 
@@ -57,7 +59,7 @@ def get_version() -> tuple[int, int, int]:
     return (12, 0, 0) if current_ordinal() == CPU else (*_core.cuda_versions()[1:], 0)
 
 
-class Device:
+class Device(DeviceAttributes):
     """GPU number `number`. Each `device_attribute` can be read in lower case, as `warp_size`."""
 
     def __init__(self, number: int) -> None:
@@ -67,23 +69,29 @@ class Device:
 
     @staticmethod
     def count() -> int:
+        """The number of usable GPUs; 1 when the CPU stands in for them."""
         return 1 if current_ordinal() == CPU else _core.gpu_count()
 
     def name(self) -> str:
+        """The product name."""
         name = device_at(self._ordinal).name
         return f"CPU ({name})" if self._ordinal == CPU else name
 
     def compute_capability(self) -> tuple[int, int]:
+        """The major and minor numbers, as (9, 0) for sm_90."""
         return self.compute_capability_major, self.compute_capability_minor
 
     def total_memory(self) -> int:
+        """The bytes of memory, used or free."""
         return _core.total_memory(self._ordinal)
 
     def pci_bus_id(self) -> str:
+        """The address on the bus, such as "0000:3B:00.0"."""
         bus = self.get_attribute(device_attribute.PCI_BUS_ID)
         return f"{self.pci_domain_id:04X}:{bus:02X}:{self.pci_device_id:02X}.0"
 
     def get_attribute(self, attribute: int) -> int:
+        """The value of a `device_attribute`."""
         if self._ordinal != CPU:
             return _core.gpu_attribute(self._ordinal, attribute)
         if attribute == device_attribute.MULTIPROCESSOR_COUNT:
@@ -91,6 +99,7 @@ class Device:
         return _CPU_ATTRIBUTES.get(device_attribute(attribute).name, 0)
 
     def get_attributes(self) -> dict[device_attribute, int]:
+        """The value of every `device_attribute`."""
         return {attribute: self.get_attribute(attribute) for attribute in device_attribute}
 
     def retain_primary_context(self) -> Context:
@@ -103,10 +112,12 @@ class Device:
         context.push()
         return context
 
-    def __getattr__(self, name: str) -> int:
-        if name.upper() not in device_attribute.__members__:
-            raise AttributeError(f"'Device' object has no attribute {name!r}")
-        return self.get_attribute(device_attribute[name.upper()])
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> int:
+            if name.upper() not in device_attribute.__members__:
+                raise AttributeError(f"'Device' object has no attribute {name!r}")
+            return self.get_attribute(device_attribute[name.upper()])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Device) and self._ordinal == other._ordinal
@@ -166,10 +177,12 @@ class Context:
 
     @staticmethod
     def get_device() -> Device:
+        """This thread's current device."""
         return Device(max(current_ordinal(), 0))
 
     @staticmethod
     def get_current() -> Context:
+        """The context of this thread's current device."""
         return Context(Context.get_device())
 
     def __eq__(self, other: object) -> bool:

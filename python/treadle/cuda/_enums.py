@@ -9,6 +9,8 @@ class _Named(enum.IntEnum):
 
 
 class device_attribute(_Named):
+    """What `Device.get_attribute` can read."""
+
     MAX_THREADS_PER_BLOCK = 1
     MAX_BLOCK_DIM_X = 2
     MAX_BLOCK_DIM_Y = 3
@@ -80,6 +82,8 @@ class device_attribute(_Named):
 
 
 class function_attribute(_Named):
+    """What `Function.get_attribute` can read."""
+
     MAX_THREADS_PER_BLOCK = 0
     SHARED_SIZE_BYTES = 1
     CONST_SIZE_BYTES = 2
@@ -93,6 +97,8 @@ class function_attribute(_Named):
 
 
 class func_cache(_Named):
+    """How a kernel would divide fast memory between the L1 cache and shared memory."""
+
     PREFER_NONE = 0
     PREFER_SHARED = 1
     PREFER_L1 = 2
@@ -100,6 +106,8 @@ class func_cache(_Named):
 
 
 class ctx_flags(enum.IntFlag):
+    """Hints for `Device.make_context`, which does not use them."""
+
     SCHED_AUTO = 0
     SCHED_SPIN = 1
     SCHED_YIELD = 2
@@ -110,12 +118,16 @@ class ctx_flags(enum.IntFlag):
 
 
 class event_flags(enum.IntFlag):
+    """Flags for `Event`. Only DISABLE_TIMING has an effect."""
+
     DEFAULT = 0
     BLOCKING_SYNC = 1
     DISABLE_TIMING = 2
 
 
 class host_alloc_flags(enum.IntFlag):
+    """Flags for the `pagelocked_` functions, which do not use them."""
+
     PORTABLE = 1
     DEVICEMAP = 2
     WRITECOMBINED = 4

@@ -35,7 +35,14 @@ class ArgumentError(LogicError, ValueError):
 
 
 class CompileError(Error):
-    """A source did not compile. `stderr` is the compiler's log."""
+    """A source did not compile.
+
+    Attributes:
+        msg: What failed.
+        command_line: The compiler's flags.
+        stdout: Empty.
+        stderr: The compiler's log.
+    """
 
     def __init__(
         self,

@@ -46,16 +46,25 @@ class Function(_core.Function):
     """
 
     max_threads_per_block = _attribute(function_attribute.MAX_THREADS_PER_BLOCK)
+    """The largest block that it can be launched with."""
     shared_size_bytes = _attribute(function_attribute.SHARED_SIZE_BYTES)
+    """The shared memory that it declares, for each block."""
     const_size_bytes = _attribute(function_attribute.CONST_SIZE_BYTES)
+    """The constant memory that it needs."""
     local_size_bytes = _attribute(function_attribute.LOCAL_SIZE_BYTES)
+    """The local memory of each thread."""
     num_regs = _attribute(function_attribute.NUM_REGS)
+    """The registers of each thread."""
     ptx_version = _attribute(function_attribute.PTX_VERSION)
+    """The virtual architecture that it was compiled for, as 90 for compute_90."""
     binary_version = _attribute(function_attribute.BINARY_VERSION)
+    """The architecture of its machine code, as 90 for sm_90."""
     max_dynamic_shared_size_bytes = _attribute(function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES)
+    """The most that a launch may ask for as `shared`."""
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
+        """The name, type, size and alignment of each parameter."""
         return tuple(Parameter(*row) for row in self._parameters)
 
     def prepare(self, arg_types: str | Sequence[object], texrefs: Sequence[object] = ()) -> Self:
@@ -116,6 +125,7 @@ class Module(_core.Module):
         return variable._address(), variable.shape[0]
 
     def get_texref(self, name: str) -> NoReturn:
+        """Raises NotImplementedError, as CUDA 12 has no texture or surface references."""
         raise NotImplementedError(NO_TEXTURES)
 
     get_surfref = get_texref

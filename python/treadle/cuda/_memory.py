@@ -26,6 +26,7 @@ class PointerHolderBase:
     """A base for classes whose `get_pointer()` gives a device address."""
 
     def get_pointer(self) -> int:
+        """The address. A subclass must define it."""
         raise NotImplementedError(f"{type(self).__name__} must define get_pointer")
 
     def __index__(self) -> int:
@@ -48,6 +49,7 @@ def mem_alloc(nbytes: int) -> DeviceAllocation:
 
 
 def mem_alloc_like(ary: NDArray[Any]) -> DeviceAllocation:
+    """Uninitialised memory with as many bytes as `ary`."""
     return mem_alloc(ary.nbytes)
 
 
@@ -74,16 +76,19 @@ def pagelocked_empty(
 def pagelocked_zeros(
     shape: ShapeLike, dtype: DTypeLike, order: Order = "C", mem_flags: int = 0
 ) -> NDArray[Any]:
+    """As `pagelocked_empty`, filled with zeros."""
     result = pagelocked_empty(shape, dtype, order, mem_flags)
     result.fill(0)
     return result
 
 
 def pagelocked_empty_like(array: NDArray[Any], mem_flags: int = 0) -> NDArray[Any]:
+    """As `pagelocked_empty`, with the shape, dtype and order of `array`."""
     return pagelocked_empty(array.shape, array.dtype, order_of(array), mem_flags)
 
 
 def pagelocked_zeros_like(array: NDArray[Any], mem_flags: int = 0) -> NDArray[Any]:
+    """As `pagelocked_empty_like`, filled with zeros."""
     return pagelocked_zeros(array.shape, array.dtype, order_of(array), mem_flags)
 
 

@@ -30,14 +30,17 @@ class Stream(treadle.Stream):
 
     @translated
     def synchronize(self) -> None:
+        """Waits for the work queued so far."""
         self.sync()
 
     @translated
     def is_done(self) -> bool:
+        """Whether the work queued so far has finished."""
         return self._is_done()
 
     @translated
     def wait_for_event(self, event: _core.Event) -> None:
+        """Makes later work on this stream wait for `event`."""
         event._hold_back(self)
 
 
@@ -61,21 +64,26 @@ class Event(treadle.Event):
 
     @translated
     def record(self, stream: treadle.Stream | None = None) -> Self:
+        """Places it after the work queued so far on `stream`, or on the current one."""
         self._record(stream_on(self.device.ordinal, stream))
         return self
 
     @translated
     def synchronize(self) -> Self:
+        """Waits for the work before it."""
         self._synchronize()
         return self
 
     @translated
     def query(self) -> bool:
+        """Whether the work before it has finished."""
         return self._is_done()
 
     @translated
     def time_till(self, end: Event) -> float:
+        """Waits for both events, and gives the milliseconds from this one to `end`."""
         return self._elapsed_until(end)
 
     def time_since(self, start: Event) -> float:
+        """Waits for both events, and gives the milliseconds from `start` to this one."""
         return start.time_till(self)

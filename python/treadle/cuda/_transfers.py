@@ -12,7 +12,7 @@ from treadle.cuda._memory import DeviceAllocation
 
 
 class ArgumentHandler:
-    """A contiguous NumPy array for a pointer parameter. Any number of launches can use it."""
+    """A contiguous NumPy `array` for a pointer parameter. Any number of launches can use it."""
 
     _uploads: ClassVar[bool] = False
     _downloads: ClassVar[bool] = False

@@ -1,7 +1,6 @@
 """CUDA's vector types as dtypes, such as `float4`, and their makers, such as `make_float4`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -37,7 +36,4 @@ for _name, _dtype in _DTYPES.items():
     register_dtype(_dtype, _name)
 
 globals().update(_DTYPES, **{f"make_{name}": _maker(name, t) for name, t in _DTYPES.items()})
-
-if TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any: ...
+__all__ = [*_DTYPES, *(f"make_{name}" for name in _DTYPES)]

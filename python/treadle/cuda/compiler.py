@@ -14,6 +14,7 @@ __all__ = ["DEFAULT_NVCC_FLAGS", "CompileError", "SourceModule"]
 _Path: TypeAlias = str | os.PathLike[str]
 
 DEFAULT_NVCC_FLAGS: list[str] = []
+"""The flags of a SourceModule that is given no `options`. It may be changed in place."""
 
 
 class SourceModule(Module):

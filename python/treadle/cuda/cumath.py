@@ -3,7 +3,7 @@
 Floats keep their type, and integers become the floats that they do in NumPy.
 """
 
-from typing import Protocol
+import functools
 
 import numpy as np
 
@@ -18,47 +18,97 @@ __all__ = [
     "ldexp", "log", "log10", "modf", "sin", "sinh", "sqrt", "tan", "tanh",
 ]  # fmt: skip
 
-
-class _Function(Protocol):
-    def __call__(
-        self, array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None
-    ) -> GPUArray: ...
+_FOR_REALS_ONLY = ("asin", "acos", "atan")
 
 
-def _function(name: str, ufunc: np.ufunc, summary: str, takes_complex: bool = True) -> _Function:
+@functools.cache
+def _operation(name: str, ufunc: np.ufunc) -> Operation:
     def resolve(kind: Kind) -> tuple[Dtype, ...]:
-        if np.dtype(kind).kind == "c" and not takes_complex:
+        if np.dtype(kind).kind == "c" and name in _FOR_REALS_ONLY:
             raise TypeError(f"cumath.{name} needs real numbers, got {kind}")
         return like_ufunc(ufunc).resolve(kind)
 
-    operation = Operation(f"math_{name}", resolve)
-
-    def function(
-        array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None
-    ) -> GPUArray:
-        return evaluate(operation, (array,), out, stream)
-
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = f"The {summary} of each element, in `out` or in a new array."
-    return function
+    return Operation(f"math_{name}", resolve)
 
 
-fabs = _function("fabs", np.fabs, "absolute value")
-ceil = _function("ceil", np.ceil, "ceiling")
-floor = _function("floor", np.floor, "floor")
-exp = _function("exp", np.exp, "exponential")
-log = _function("log", np.log, "natural logarithm")
-log10 = _function("log10", np.log10, "logarithm to base 10")
-sqrt = _function("sqrt", np.sqrt, "square root")
-sin = _function("sin", np.sin, "sine")
-cos = _function("cos", np.cos, "cosine")
-tan = _function("tan", np.tan, "tangent")
-asin = _function("asin", np.arcsin, "inverse sine", takes_complex=False)
-acos = _function("acos", np.arccos, "inverse cosine", takes_complex=False)
-atan = _function("atan", np.arctan, "inverse tangent", takes_complex=False)
-sinh = _function("sinh", np.sinh, "hyperbolic sine")
-cosh = _function("cosh", np.cosh, "hyperbolic cosine")
-tanh = _function("tanh", np.tanh, "hyperbolic tangent")
+def fabs(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The absolute value of each element, in `out` or in a new array."""
+    return evaluate(_operation("fabs", np.fabs), (array,), out, stream)
+
+
+def ceil(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The ceiling of each element, in `out` or in a new array."""
+    return evaluate(_operation("ceil", np.ceil), (array,), out, stream)
+
+
+def floor(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The floor of each element, in `out` or in a new array."""
+    return evaluate(_operation("floor", np.floor), (array,), out, stream)
+
+
+def exp(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The exponential of each element, in `out` or in a new array."""
+    return evaluate(_operation("exp", np.exp), (array,), out, stream)
+
+
+def log(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The natural logarithm of each element, in `out` or in a new array."""
+    return evaluate(_operation("log", np.log), (array,), out, stream)
+
+
+def log10(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The logarithm to base 10 of each element, in `out` or in a new array."""
+    return evaluate(_operation("log10", np.log10), (array,), out, stream)
+
+
+def sqrt(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The square root of each element, in `out` or in a new array."""
+    return evaluate(_operation("sqrt", np.sqrt), (array,), out, stream)
+
+
+def sin(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The sine of each element, in `out` or in a new array."""
+    return evaluate(_operation("sin", np.sin), (array,), out, stream)
+
+
+def cos(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The cosine of each element, in `out` or in a new array."""
+    return evaluate(_operation("cos", np.cos), (array,), out, stream)
+
+
+def tan(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The tangent of each element, in `out` or in a new array."""
+    return evaluate(_operation("tan", np.tan), (array,), out, stream)
+
+
+def asin(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The inverse sine of each element, in `out` or in a new array."""
+    return evaluate(_operation("asin", np.arcsin), (array,), out, stream)
+
+
+def acos(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The inverse cosine of each element, in `out` or in a new array."""
+    return evaluate(_operation("acos", np.arccos), (array,), out, stream)
+
+
+def atan(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The inverse tangent of each element, in `out` or in a new array."""
+    return evaluate(_operation("atan", np.arctan), (array,), out, stream)
+
+
+def sinh(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The hyperbolic sine of each element, in `out` or in a new array."""
+    return evaluate(_operation("sinh", np.sinh), (array,), out, stream)
+
+
+def cosh(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The hyperbolic cosine of each element, in `out` or in a new array."""
+    return evaluate(_operation("cosh", np.cosh), (array,), out, stream)
+
+
+def tanh(array: GPUArray, out: GPUArray | None = None, stream: Stream | None = None) -> GPUArray:
+    """The hyperbolic tangent of each element, in `out` or in a new array."""
+    return evaluate(_operation("tanh", np.tanh), (array,), out, stream)
 
 
 def _scaling_types(significand: Kind, exponent: Kind) -> tuple[Dtype, ...]:

@@ -44,8 +44,8 @@ class ReductionKernel:
         options: Sequence[str] | None = None,
         preamble: str = "",
     ) -> None:
-        self.dtype_out = np.dtype(dtype_out)
-        self._value_type = dtype_to_ctype(self.dtype_out)
+        self._dtype_out = np.dtype(dtype_out)
+        self._value_type = dtype_to_ctype(self._dtype_out)
         arguments = arguments or f"const {self._value_type} *in"
         self._name = _templates.kernel_name(name, "reduction")
         self._parameters = Parameters(name, arguments)
@@ -74,10 +74,10 @@ class ReductionKernel:
             self._reducers[ordinal] = Reducer(
                 ordinal, self._name, self._value_type, self._pieces, size_name, self._options
             )
-        result = GPUArray._new(ordinal, self.dtype_out, ()) if out is None else as_gpuarray(out)
-        if result.dtype != self.dtype_out or result.size != 1:
+        result = GPUArray._new(ordinal, self._dtype_out, ()) if out is None else as_gpuarray(out)
+        if result.dtype != self._dtype_out or result.size != 1:
             raise ValueError(
-                f"out must be one {self.dtype_out}, got {result.dtype} of shape {result.shape}"
+                f"out must be one {self._dtype_out}, got {result.dtype} of shape {result.shape}"
             )
         self._reducers[ordinal].run(arguments, first.size, result, stream)
         return placed(result, allocator, stream) if out is None else result

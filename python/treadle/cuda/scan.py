@@ -39,8 +39,8 @@ class _ScanKernel:
     ) -> None:
         if neutral is None and self._is_exclusive:
             raise ValueError("an exclusive scan needs neutral, which is its first result")
-        self.dtype = np.dtype(dtype)
-        self._value_type = dtype_to_ctype(self.dtype)
+        self._dtype = np.dtype(dtype)
+        self._value_type = dtype_to_ctype(self._dtype)
         self._name = _templates.kernel_name(name_prefix, "tiles")
         self._options = options
         self._pieces = {
@@ -61,11 +61,11 @@ class _ScanKernel:
         source = as_gpuarray(input_ary)
         if isinstance(output_ary, str) and output_ary == "new":
             with ScopedDevice(source.device):
-                out = GPUArray(source.shape, self.dtype, allocator)
+                out = GPUArray(source.shape, self._dtype, allocator)
         else:
             out = source if output_ary is None else as_gpuarray(output_ary)
-        if source.dtype != self.dtype or out.dtype != self.dtype:
-            raise TypeError(f"the scan is of {self.dtype}, got {source.dtype} into {out.dtype}")
+        if source.dtype != self._dtype or out.dtype != self._dtype:
+            raise TypeError(f"the scan is of {self._dtype}, got {source.dtype} into {out.dtype}")
         if source.ndim != 1 or out.shape != source.shape:
             raise ValueError(
                 f"a scan needs one axis of one size, got {source.shape} into {out.shape}"
@@ -91,14 +91,14 @@ class _ScanKernel:
         block, tiles = (threads, 1, 1), _templates.blocks_for(count, tile)
         totals = source  # one tile reads none
         if tiles > 1:
-            totals = GPUArray._new(ordinal, self.dtype, (tiles - 1,))
+            totals = GPUArray._new(ordinal, self._dtype, (tiles - 1,))
             total(source, totals, count, block=block, grid=(tiles - 1, 1), stream=stream)
             self._scan(totals, totals, False, stream)
         scan(source, out, totals, count, is_exclusive, block=block, grid=(tiles, 1), stream=stream)
 
     def _build(self, ordinal: int) -> _Kernels:
         threads = _templates.threads_on(ordinal)
-        items = _BYTES_PER_GPU_THREAD // max(self.dtype.itemsize, 4) | 1
+        items = _BYTES_PER_GPU_THREAD // max(self._dtype.itemsize, 4) | 1
         items = _SERIAL_ITEMS if threads == 1 else items
         macros = {"VALUE": self._value_type, "ITEMS": items}
         module = _templates.build(

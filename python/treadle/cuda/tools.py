@@ -89,7 +89,13 @@ def dtype_to_ctype(dtype: DTypeLike) -> str:
 
 
 class DeviceData:
-    """The limits of a device; by default, of the current one."""
+    """The limits of a device; by default, of the current one.
+
+    Attributes:
+        max_threads, registers, shared_memory: The most for one block; the last is in bytes.
+        warp_size: The threads in a warp.
+        warps_per_mp, thread_blocks_per_mp: The most that a multiprocessor holds at once.
+    """
 
     def __init__(self, dev: Device | None = None) -> None:
         device = Context.get_device() if dev is None else dev
@@ -105,6 +111,7 @@ class _Pool:
     """Holds nothing back: arrays that are given no allocator come from Treadle's own pool."""
 
     held_blocks = 0
+    """Always 0."""
 
     def free_held(self) -> None:
         """There is nothing to free."""
@@ -113,12 +120,18 @@ class _Pool:
 
 
 class DeviceMemoryPool(_Pool):
+    """An allocator of device memory, for programs that expect one. It holds nothing back."""
+
     def allocate(self, size: int) -> DeviceAllocation:
+        """The same as `mem_alloc`."""
         return mem_alloc(size)
 
 
 class PageLockedMemoryPool(_Pool):
+    """An allocator of page-locked NumPy arrays. It holds nothing back."""
+
     allocate = staticmethod(pagelocked_empty)
+    """The same as `pagelocked_empty`."""
 
 
 _LEFT_OUT = {

@@ -36,7 +36,7 @@ def _color(name: str, color: Sequence[int]) -> tuple[int, ...]:
 class BndBoxI:
     """An (x, y, width, height) box to draw. A negative thickness fills it with `borderColor`.
 
-    Colours follow the image's channels, and their fourth number, 255 if left out, is an alpha.
+    That and `fillColor` follow the image's channels. A fourth number, 255 if left out, is an alpha.
     """
 
     box: RectI | Sequence[int]
@@ -98,6 +98,7 @@ class _BoxLists(Generic[_Box]):
 
     @property
     def boxes(self) -> tuple[tuple[_Box, ...], ...]:
+        """The boxes of each image."""
         return self._boxes
 
     def __len__(self) -> int:

@@ -36,7 +36,7 @@ class Border(Enum):
 
 
 class ThresholdType(Enum):
-    """These are not OpenCV's values."""
+    """What `threshold` does. These are not OpenCV's values."""
 
     BINARY = 1
     BINARY_INV = 2
@@ -48,11 +48,15 @@ class ThresholdType(Enum):
 
 
 class AdaptiveThresholdType(Enum):
+    """How `adaptivethreshold` weights its block."""
+
     MEAN_C = 0
     GAUSSIAN_C = 1
 
 
 class MorphologyType(Enum):
+    """What `morphology` does. OPEN erodes and then dilates, and CLOSE does the reverse."""
+
     ERODE = 0
     DILATE = 1
     OPEN = 2
@@ -60,27 +64,37 @@ class MorphologyType(Enum):
 
 
 class NormalizeFlags(Enum):
+    """With SCALE_IS_STDDEV, the `scale` of `normalize` is a deviation to divide by."""
+
     SCALE_IS_STDDEV = 1
 
 
 class Remap(Enum):
+    """Whether the map of `remap` holds positions or offsets, and whether it counts pixels."""
+
     ABSOLUTE = 0
     ABSOLUTE_NORMALIZED = 1
     RELATIVE_NORMALIZED = 2
 
 
 class ChannelManip(Enum):
+    """Whether the order of the channels is reversed."""
+
     NO_OP = 0
     REVERSE = 1
 
 
 class ColorSpec(Enum):
+    """The standard whose matrix converts between YUV and RGB."""
+
     BT601 = 0
     BT709 = 1
     BT2020 = 2
 
 
 class ConnectivityType(Enum):
+    """For CV-CUDA's `label`, which Treadle does not implement."""
+
     CONNECTIVITY_4_2D = 0
     CONNECTIVITY_6_3D = 1
     CONNECTIVITY_8_2D = 2
@@ -88,35 +102,49 @@ class ConnectivityType(Enum):
 
 
 class LABEL(Enum):
+    """For CV-CUDA's `label`, which Treadle does not implement."""
+
     FAST = 0
     SEQUENTIAL = 1
 
 
 class LabelMaskType(Enum):
+    """For CV-CUDA's `label`, which Treadle does not implement."""
+
     REMOVE_ISLANDS_OUTSIDE_MASK_ONLY = 0
 
 
 class Norm(Enum):
+    """For CV-CUDA's `match`, which Treadle does not implement."""
+
     HAMMING = 0
     L1 = 1
     L2 = 2
 
 
 class Matcher(Enum):
+    """For CV-CUDA's `match`, which Treadle does not implement."""
+
     BRUTE_FORCE = 0
 
 
 class SIFT(Enum):
+    """For CV-CUDA's `sift`, which Treadle does not implement."""
+
     USE_ORIGINAL_INPUT = 0
     USE_EXPANDED_INPUT = 1
 
 
 class ClockFormat(Enum):
+    """For CV-CUDA's `osd`, which Treadle does not implement."""
+
     YYMMDD_HHMMSS = 1
     YYMMDD = 2
     HHMMSS = 3
 
 
 class ThreadScope(Enum):
+    """For the cache functions. All threads share one pool, so it has no effect."""
+
     GLOBAL = 0
     LOCAL = 1

@@ -28,6 +28,7 @@ class Format(enum.Enum):
     """
 
     channels: int
+    """The number of channels, in all planes."""
     _dtype: Dtype
     _arrangement: Arrangement
 

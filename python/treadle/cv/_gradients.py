@@ -11,7 +11,7 @@ from treadle._shapes import ShapeLike
 from treadle.cv._tensor import Tensor
 
 
-class DifferentiableTensor(array, Tensor):
+class DifferentiableTensor(array, Tensor):  # type: ignore[misc]  # they index differently
     """A `treadle.array` with a gradient that is also a Tensor, and so has a layout."""
 
     __slots__ = ()

@@ -97,14 +97,17 @@ class Image:
 
     @property
     def format(self) -> AnyFormat:
+        """The dtype, the channels and their planes."""
         return self._format
 
     @property
     def width(self) -> int:
+        """In pixels."""
         return _extent(self._parts[0], "W")
 
     @property
     def height(self) -> int:
+        """In pixels."""
         return _extent(self._parts[0], "H")
 
     @property

@@ -46,7 +46,7 @@ class _Mapping:
             return argument.type if isinstance(argument, _Pixel) else type_of(argument)
 
         self.pixels = pixels
-        self.overload, _ = func.resolve([*builtins.map(_Pixel, pixels)], given, examine)
+        self.overload, _ = func._resolve([*builtins.map(_Pixel, pixels)], given, examine)
         declared = self.overload.parameters
         self.values = {
             name: declared[name] if is_literal(x) and not is_generic(declared[name]) else type_of(x)

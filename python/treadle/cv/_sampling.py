@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from treadle._lang.function import builtin
+from treadle._lang.function import builtin, typed_builtin
 from treadle._library import clamp, floor, where
 from treadle._library.annotations import Float, Scalar, Vector
 from treadle._values import ArrayType, vector_type
@@ -55,7 +55,7 @@ def _split(x: Float) -> Any:
     return int(clamp(whole, -_FARTHEST, _FARTHEST)), x - whole
 
 
-@builtin
+@typed_builtin
 def sample_linear(image: Picture, x: Float, y: Float, border: int = Border.CONSTANT) -> Any:
     """The bilinear blend of the pixels around column `x` and row `y`, whose centres are at whole
     numbers. It has the floating-point type of `x`. A constant border is zero."""
@@ -80,7 +80,7 @@ def _cubic_weight(distance: Float) -> Any:
     return where(distance <= 1.0, near, far)
 
 
-@builtin
+@typed_builtin
 def sample_cubic(image: Picture, x: Float, y: Float, border: int = Border.CONSTANT) -> Any:
     """As `sample_linear`, from the 4x4 pixels around, with OpenCV's cubic weights."""
     column, across = _split(x)

@@ -90,7 +90,7 @@ for _name in TensorLayout.__annotations__:
 
 @dataclass(slots=True)
 class RectI:
-    """A rectangle of pixels."""
+    """`width` by `height` pixels, of which the top left one is at `x`, `y`."""
 
     x: int = 0
     y: int = 0

@@ -38,6 +38,7 @@ class FrameBatch(cv.Tensor):
 
     # A view may hold other frames, so it has no times.
     def reshape(self, shape: ShapeLike, layout: str | None = None) -> cv.Tensor:
+        """A view with another shape, as a plain Tensor."""
         return cv.Tensor._of(self).reshape(shape, layout)
 
     def __getitem__(self, key: object) -> cv.Tensor:

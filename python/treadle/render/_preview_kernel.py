@@ -2,8 +2,6 @@
 
 Every call is inlined, so each costly function is called from one place.
 """
-# `struct` and `kernel` make callables that type checkers do not see.
-# mypy: disable-error-code="call-arg, untyped-decorator"
 
 from typing import Annotated, Any
 
@@ -69,7 +67,7 @@ class View:
 
 
 @td.struct
-class Hit:
+class Hit(td.Struct):
     shape: int
     distance: float
     normal: Vec3  # in the shape's frame, of any length

@@ -5,8 +5,6 @@ is linear in the joints' accelerations. Drifts are found first and counted as fo
 and outward passes solve for the changes alone.
 """
 
-# mypy: disable-error-code="assignment, call-arg, operator, type-arg"
-
 from typing import Any
 
 import treadle as td
@@ -99,7 +97,7 @@ def newton_euler(given: Given, frame: Frame, drift: td.spatial_vector, gravity: 
 
 
 @td.struct
-class Yield:
+class Yield(td.Struct):
     """A joint's acceleration is `free - dot(recoil, a)`, when its parent carries it along at a."""
 
     free: float

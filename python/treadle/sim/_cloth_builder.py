@@ -40,7 +40,14 @@ class ClothOptions(TypedDict, total=False):
 
 
 class ClothBuilder(ParticleBuilder):
-    """Adds cloth. A coefficient that is not given is the attribute `default_` and its name."""
+    """Adds cloth.
+
+    Attributes:
+        default_tri_ke, default_tri_ka, default_tri_kd, default_tri_drag, default_tri_lift: The
+            coefficients of a triangle that is given none.
+        default_edge_ke, default_edge_kd, default_spring_ke, default_spring_kd: The same for edges
+            and springs.
+    """
 
     default_tri_ke = 100.0
     default_tri_ka = 100.0

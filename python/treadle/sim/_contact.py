@@ -5,8 +5,6 @@ unknown acceleration, and acts as an extra inertia, which makes it stable howeve
 Which stops push depends on the answer, so each function here takes a guess at that.
 """
 
-# mypy: disable-error-code="attr-defined, call-arg, call-overload, operator"
-
 from typing import Any
 
 import treadle as td
@@ -25,7 +23,7 @@ FRICTION_TOLERANCE = 1e-3
 
 
 @td.struct
-class Pressing:
+class Pressing(td.Struct):
     """A summary of the stops that push, by which two guesses are compared."""
 
     which: int  # a hash
@@ -54,7 +52,7 @@ def stop_force(depth: float, ke: float, kd: float, dt: float) -> Any:
 
 
 @td.struct
-class JointResponse:
+class JointResponse(td.Struct):
     """As a Response, for one coordinate."""
 
     inertia: float

@@ -4,8 +4,6 @@ A *rigid* base has no moving joints on it. It turns about the centre of mass of 
 to it, and its spin is integrated by Kahan's method, which keeps its energy from drifting.
 """
 
-# mypy: disable-error-code="call-arg, operator"
-
 from typing import Any
 
 import treadle as td

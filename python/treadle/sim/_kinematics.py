@@ -1,7 +1,5 @@
 """From joint coordinates to the poses and velocities of bodies."""
 
-# mypy: disable-error-code="attr-defined, call-arg, call-overload, misc, type-arg"
-
 from typing import TYPE_CHECKING, Any
 
 import treadle as td
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @td.struct
-class Coordinates:
+class Coordinates(td.Struct):
     """A joint's position and velocity. A revolute or prismatic one has only the first of each."""
 
     q: td.transform
@@ -52,7 +50,7 @@ def write_coordinates(
 
 
 @td.struct
-class Mount:
+class Mount(td.Struct):
     """How a body is joined to its parent."""
 
     in_parent: td.transform

@@ -23,6 +23,8 @@ class Model(ParticleModel):
         device: Where the arrays are.
         requires_grad: Whether states and controls have gradients unless told otherwise.
         num_envs: The number of copies that `add_builder` made, or 1.
+        body_count, joint_count, shape_count, articulation_count: How many there are of each.
+        joint_coord_count, joint_dof_count: The lengths of `joint_q` and `joint_qd`.
         up_vector: The unit normal of the ground.
         ground: Whether the plane through the origin is solid. Writable; True at first.
         joint_attach_ke, joint_attach_kd: No effect, as joints never stretch.

@@ -1,7 +1,5 @@
 """The arrays of a model, as one argument for the kernels of its bodies."""
 
-# mypy: disable-error-code="type-arg"
-
 from typing import Any
 
 import treadle as td

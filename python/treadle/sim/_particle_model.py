@@ -78,10 +78,11 @@ class ParticleModel:
         particle_max_radius: Half the width of the cells of `particle_grid`; at first, the greatest
             radius. It affects only speed.
         particle_drag: The share of its velocity that a particle loses each second. 0 at first.
-        particle_material: (ke, kd, kf, mu) between particles. The numbers `particle_ke` and so on
-            read and write its entries.
-        soft_contact_material: The same against the ground and shapes, with `soft_contact_ke` and
-            so on.
+        particle_material: (ke, kd, kf, mu) between particles.
+        particle_ke, particle_kd, particle_kf, particle_mu: Read and write its entries.
+        soft_contact_material: The same against the ground and shapes.
+        soft_contact_ke, soft_contact_kd, soft_contact_kf, soft_contact_mu: Its entries.
+        particle_count, spring_count, tri_count, edge_count: How many there are of each.
         spring_indices: Flat pairs of particles.
         spring_rest_length, spring_stiffness, spring_damping, spring_control: As in `add_spring`.
         tri_indices: Rows of three particles.
@@ -112,6 +113,14 @@ class ParticleModel:
     edge_rest_angle: array
     edge_rest_length: array
     edge_bending_properties: array
+    particle_material: array
+    soft_contact_material: array
+    particle_max_radius: float
+    particle_drag: float
+    particle_count: int
+    spring_count: int
+    tri_count: int
+    edge_count: int
 
     particle_ke = _Coefficient("particle_material", KE)
     particle_kd = _Coefficient("particle_material", KD)

@@ -4,8 +4,6 @@ Each quantity is taken about a link's centre of mass, since a distant origin wou
 digits. So going from link to link is a translation, and never a rotation.
 """
 
-# mypy: disable-error-code="call-arg"
-
 import math
 from typing import Any
 
@@ -70,7 +68,7 @@ def inertia_from(inertia: td.spatial_matrix, offset: td.vec3) -> Any:
 
 
 @td.struct
-class Response:
+class Response(td.Struct):
     """How something answers a push. For an acceleration a, it needs `inertia * a - force`."""
 
     inertia: td.spatial_matrix

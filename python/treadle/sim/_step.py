@@ -4,8 +4,6 @@ One source has two forms. For a Pattern, the loops over links are unrolled and e
 is in local variables. Otherwise they are loops, and it is in an array.
 """
 
-# mypy: disable-error-code="type-arg"
-
 import functools
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A model's joints and shapes, arranged for kernels that give each thread one articulation."""
 
-# mypy: disable-error-code="attr-defined, call-arg, type-arg"
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -40,7 +38,7 @@ _FLAGS = ("moves", "parent_moves", "is_rigid", "has_shapes")
 
 
 @td.struct
-class Tables:
+class Tables(td.Struct):
     links: td.array[Link]
     first_links: td.array[int]  # of each articulation, and then their count
     shapes: td.array[int]  # in the order of their links

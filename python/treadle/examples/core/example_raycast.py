@@ -1,6 +1,4 @@
 """A scanner casts rays at a turning knot with mesh_query_ray, and colours the hits by distance."""
-# Kernels are not Python, so their annotations and indexing do not fit its types.
-# mypy: disable-error-code="no-untyped-def, type-arg, valid-type, operator, index"
 
 import math
 
@@ -26,7 +24,7 @@ def scan(
     found: td.array2d[td.bool],
     points: td.array2d[td.vec3],
     colors: td.array2d[td.vec3],
-):
+) -> None:
     i, j = td.tid()
     slope = SPREAD * (td.vec2(float(i), float(j)) * (2.0 / float(RAYS - 1)) - td.vec2(1.0))
     direction = td.transform_vector(SCANNER, td.normalize(td.vec3(slope.x, -1.0, slope.y)))

@@ -1,6 +1,4 @@
 """A dam breaks: smoothed-particle hydrodynamics, with neighbours found by a HashGrid."""
-# Kernels are not Python, so their annotations and indexing do not fit its types.
-# mypy: disable-error-code="no-untyped-def, type-arg, valid-type, operator"
 
 import itertools
 
@@ -27,7 +25,7 @@ WEIGHT, WALL_WEIGHT = 0.466, 0.35
 
 
 @td.func
-def wall_density(x: td.vec3):
+def wall_density(x: td.vec3) -> tuple[float, td.vec3]:
     """What water beyond the walls would add to the density at x, and its downhill gradient."""
     total, downhill = 0.0, td.vec3()
     for axis in range(3):
@@ -39,7 +37,7 @@ def wall_density(x: td.vec3):
 
 
 @td.kernel
-def measure_density(grid: td.uint64, position: td.array[td.vec3], density: td.array[float]):
+def measure_density(grid: td.uint64, position: td.array[td.vec3], density: td.array[float]) -> None:
     # In the grid's order, threads that run together read the same neighbours.
     i = td.hash_grid_point_id(grid, td.tid())
     x = position[i]
@@ -55,7 +53,7 @@ def measure_density(grid: td.uint64, position: td.array[td.vec3], density: td.ar
 
 
 @td.func
-def pressure_term(density: float):
+def pressure_term(density: float) -> float:
     """Pressure over density squared. Water at a free surface does not pull."""
     return SOUND_SPEED**2 * max(density - 1.0, 0.0) / (density * density)
 
@@ -67,7 +65,7 @@ def find_acceleration(
     velocity: td.array[td.vec3],
     density: td.array[float],
     acceleration: td.array[td.vec3],
-):
+) -> None:
     i = td.hash_grid_point_id(grid, td.tid())
     x, v, pressure = position[i], velocity[i], pressure_term(density[i])
     _, from_walls = wall_density(x)
@@ -91,7 +89,9 @@ def find_acceleration(
 
 
 @td.kernel
-def move(position: td.array[td.vec3], velocity: td.array[td.vec3], acceleration: td.array[td.vec3]):
+def move(
+    position: td.array[td.vec3], velocity: td.array[td.vec3], acceleration: td.array[td.vec3]
+) -> None:
     i = td.tid()
     velocity[i] = velocity[i] + DT * acceleration[i]
     position[i] = position[i] + DT * velocity[i]

@@ -1,6 +1,4 @@
 """Ripples on a pool: the wave equation on a height field, stirred by a moving ball."""
-# Kernels are not Python, so their annotations and indexing do not fit its types.
-# mypy: disable-error-code="no-untyped-def, type-arg, valid-type, operator, index"
 
 import math
 
@@ -21,14 +19,14 @@ TROUGH, STILL, CREST = td.vec3(0.02, 0.2, 0.5), td.vec3(0.1, 0.5, 0.78), td.vec3
 
 
 @td.func
-def node_position(i: int, j: int, height: float):
+def node_position(i: int, j: int, height: float) -> td.vec3:
     return td.vec3(
         float(i) * SPACING - WIDTH / 2.0, LEVEL + height, float(j) * SPACING - WIDTH / 2.0
     )
 
 
 @td.kernel
-def accelerate(height: td.array2d[float], speed: td.array2d[float], ball: td.vec3):
+def accelerate(height: td.array2d[float], speed: td.array2d[float], ball: td.vec3) -> None:
     i, j = td.tid()
     # A node on the rim stands in for its missing neighbour, so waves reflect there.
     neighbours = (
@@ -48,7 +46,7 @@ def accelerate(height: td.array2d[float], speed: td.array2d[float], ball: td.vec
 
 
 @td.kernel
-def move(height: td.array2d[float], speed: td.array2d[float]):
+def move(height: td.array2d[float], speed: td.array2d[float]) -> None:
     i, j = td.tid()
     height[i, j] = height[i, j] + DT * speed[i, j]
 
@@ -56,7 +54,7 @@ def move(height: td.array2d[float], speed: td.array2d[float]):
 @td.kernel
 def make_surface(
     height: td.array2d[float], points: td.array2d[td.vec3], colors: td.array2d[td.vec3]
-):
+) -> None:
     i, j = td.tid()
     points[i, j] = node_position(i, j, height[i, j])
     shade = td.tanh(20.0 * height[i, j])

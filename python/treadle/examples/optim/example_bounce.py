@@ -4,8 +4,6 @@ Each frame is one round of training: a tape records the flight, and runs it back
 miss depends on the first velocity. The whole round is captured as a graph.
 """
 
-# mypy: disable-error-code="type-arg, operator, list-item"
-
 import itertools
 
 import numpy as np

@@ -4,8 +4,6 @@ A tape records a whole attempt, and runs it backward to find how the cost depend
 each step. One such round is captured as a graph and replayed. The frames show the last attempt.
 """
 
-# mypy: disable-error-code="type-arg, operator, index, list-item"
-
 import math
 from dataclasses import replace
 

@@ -1,0 +1,5 @@
+"""A base of Device, whose stub shows static tools the attributes that `__getattr__` gives."""
+
+
+class DeviceAttributes:
+    pass
