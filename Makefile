@@ -15,7 +15,7 @@ C_FILES = $(shell find include src python tests examples -regex '.*\.\(c\|h\|cu\
 needs = $(addprefix $(VENV)/.has-,$(1))
 
 .PHONY: build build-sanitized configure demo test test-c test-python test-sanitized test-kernels
-.PHONY: bench lint format clean
+.PHONY: bench interface lint format clean
 
 # Leaves the extension in python/treadle/, so that PYTHONPATH=python finds the package.
 build: configure
@@ -58,11 +58,16 @@ test-kernels: build-sanitized $(call needs,test)
 bench: build $(call needs,bench nvrtc $(if $(findstring --peers,$(ARGS)),,warp))
 	$(RUN) -m bench $(ARGS)
 
+# Records the public interface anew. See docs/interface.md.
+interface: build $(call needs,interface)
+	$(RUN) -m tools.interface
+
 # An example includes a header that the build exports.
 lint: build $(call needs,lint)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(RUN) -m tools.interface.user_types
 	@$(BIN)/clang-format --dry-run -Werror $(C_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -n 1 $(BIN)/clang-tidy --quiet -p build
 
