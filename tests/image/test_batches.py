@@ -5,7 +5,7 @@ import pytest
 
 import treadle.cv as cv
 
-from .calls import batch_of, call, download_images, interleaved, run, upload
+from .calls import batch_of, call, download_images, interleaved, per_image_params, run, upload
 from .cases import CORE_CASES, case_params
 from .compare import assert_same_bits
 from .samples import noise
@@ -34,14 +34,29 @@ def test_long_batch(device, case):
     assert_same_bits(run(case.op, distinct[order], params, device), wanted)
 
 
+@pytest.mark.parametrize("size", [(11, 41), (35, 301), (64, 37), (120, 67)])
 @pytest.mark.parametrize("case", case_params(CORE_CASES))
-def test_batch_that_fills_the_device(device, case):
-    """Only with this much work does a kernel use its tallest tiles."""
-    source = case.source((35, 301))
+def test_batch_that_fills_the_device(device, case, size):
+    """Only with this much work does a kernel use its tallest tiles, or share a warp among images.
+
+    The counts are prime, so that the last warp has too few."""
+    source = case.source(size)
     distinct, params = batch_of(source, DISTINCT), case.params(source)
-    order = np.arange(30 if device == "cpu" else 3000) % DISTINCT
-    wanted = run(case.op, distinct, params, device)[order]
-    assert_same_bits(run(case.op, distinct[order], params, device), wanted)
+    order = np.arange(31 if device == "cpu" else 3001) % DISTINCT
+    wanted = np.concatenate([run(case.op, image[None], params, device) for image in distinct])
+    assert_same_bits(run(case.op, distinct[order], params, device), wanted[order])
+
+
+@pytest.mark.parametrize("case", case_params(CORE_CASES))
+def test_narrow_ragged_batch_that_fills_the_device(device, case):
+    """The teams of a warp then share out the rows of one image."""
+    sources = [case.source((9 + 5 * index, 130 - 21 * index)) for index in range(DISTINCT)]
+    distinct = [upload(batch_of(source)[0], device) for source in sources]
+    wanted = download_images(call(case.op, distinct, per_image_params(case, sources)))
+    repeats = 3 if device == "cpu" else 150
+    found = call(case.op, distinct * repeats, per_image_params(case, sources * repeats))
+    for image, expected in zip(download_images(found), wanted * repeats, strict=True):
+        assert_same_bits(image, expected)
 
 
 @pytest.mark.large

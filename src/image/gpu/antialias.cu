@@ -3,43 +3,10 @@
 // shares its weights. The rounded sums are staged in turn, transposed, and summed in the same way.
 #include "image/gpu/antialias_axis.cuh"
 #include "image/gpu/sink.cuh"
-#include "image/gpu/source.cuh"
 
 // The rows or columns of a tile that each warp has: number warp + BLOCK_WARPS * i.
 constexpr int warp_share = TDI_WARP / BLOCK_WARPS;
 constexpr int band_groups = TDI_WARP / group_pixels;
-constexpr bool may_have_alpha = is_bytes && channels == 4;
-
-template <class Pixel>
-INLINE void premultiply(Pixel &value)
-{
-    if constexpr (may_have_alpha) {
-#pragma unroll
-        for (int c = 0; c < 3; c++) {
-            value.v[c] = tdi_premultiply(value.v[c], value.v[3]);
-        }
-    }
-}
-
-template <class Pixel>
-INLINE void unpremultiply(Pixel &value)
-{
-    if constexpr (may_have_alpha) {
-#pragma unroll
-        for (int c = 0; c < 3; c++) {
-            value.v[c] = tdi_unpremultiply(value.v[c], value.v[3]);
-        }
-    }
-}
-
-template <class Run>
-INLINE void take_planes(const Run &run, uint32_t (&groups)[channels])
-{
-#pragma unroll
-    for (int c = 0; c < channels; c++) {
-        groups[c] = run.plane(c);
-    }
-}
 
 constexpr bool may_be_tidy =
     is_bytes && source::has_byte_runs && SRC_LAYOUT == TDI_PACKED && !SRC_MIRRORS;
@@ -57,30 +24,6 @@ INLINE void load_group(run_request<N> &request, const source &src, char *row, in
         }
     } else {
         request.load(src, row, column, min(src.view.width - column, N));
-    }
-}
-
-template <int N>
-INLINE void unpack(const source &src, const run_request<N> &request, bool premultiplies,
-                   uint32_t (&groups)[channels])
-{
-    inner_pixel pixels[N];
-    request.take(src, pixels);
-    if constexpr (N == 1) {
-#pragma unroll
-        for (int c = 0; c < channels; c++) {
-            groups[c] = __float_as_uint(widen<float>(pixels[0].v[c]));
-        }
-    } else {
-        if (may_have_alpha && premultiplies) {
-#pragma unroll
-            for (int i = 0; i < N; i++) {
-                premultiply(pixels[i]);
-            }
-            take_planes(pack_planes(pixels), groups);
-        } else {
-            take_planes(take_bytes(src, request), groups);
-        }
     }
 }
 
@@ -106,27 +49,15 @@ INLINE void stage_band(const source &src, bool premultiplies, int x, int count, 
         const int group = lane_index() + TDI_WARP * round;
 #pragma unroll
         for (int i = 0; i < warp_share; i++) {
-            uint32_t groups[channels];
-            unpack(src, requests[round][i], premultiplies, groups);
+            uint32_t groups[1][channels];
+            take_groups(src, requests[round][i], premultiplies, groups);
 #pragma unroll
             for (int c = 0; c < channels; c++) {
                 if (staged_groups % TDI_WARP == 0 || group < staged_groups) {
-                    lines[c][warp + BLOCK_WARPS * i][group] = groups[c];
+                    lines[c][warp + BLOCK_WARPS * i][group] = groups[0][c];
                 }
             }
         }
-    }
-}
-
-template <class T>
-INLINE auto rounded(weights_type::sum sum)
-{
-    if constexpr (is_same<T, uint8_t>) {
-        return tdi_antialias_byte(sum);
-    } else if constexpr (element<T>::is_integer) {
-        return tdi_antialias_round(sum, element<T>::lowest, element<T>::highest);
-    } else {
-        return sum;
     }
 }
 
@@ -163,24 +94,6 @@ INLINE void add_share(const tile_axis &axis, const staged_lines &lines, int from
         axis.add(line, from, to, warp + BLOCK_WARPS * i, sums[i]);
     }
     __syncthreads();
-}
-
-template <class Pixel>
-INLINE Pixel finished(const pixel_sums &sums, bool divides)
-{
-    Pixel result;
-#pragma unroll
-    for (int c = 0; c < channels; c++) {
-        if constexpr (is_same<typename Pixel::type, uint8_t>) {
-            result.v[c] = rounded<uint8_t>(sums[c]);
-        } else {
-            result.v[c] = narrow<typename Pixel::type>(rounded<typename Pixel::type>(sums[c]));
-        }
-    }
-    if (divides) {
-        unpremultiply(result);
-    }
-    return result;
 }
 
 // A block waits for each band that it loads, so several must share a multiprocessor.

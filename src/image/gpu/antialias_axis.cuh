@@ -3,8 +3,7 @@
 #pragma once
 
 #include "image/gpu/antialias.h"
-#include "image/gpu/byte_run.cuh"
-#include "image/gpu/tile.cuh"
+#include "image/gpu/antialias_sums.cuh"
 
 constexpr int block_threads = BLOCK_WARPS * TDI_WARP;
 constexpr int group_pixels = is_bytes ? 4 : 1;
@@ -12,79 +11,6 @@ constexpr int staged_groups = TDI_ANTIALIAS_STAGED_GROUPS(channels);
 
 // For each channel, a line of groups for each lane. An odd length gives the lanes their own banks.
 using staged_lines = uint32_t[channels][TDI_WARP][staged_groups + 1];
-
-template <bool IS_BYTES>
-struct group_weights {
-    using sum = float;
-    float weight;
-
-    INLINE void set(const double (&weights)[1])
-    {
-        weight = (float)weights[0];
-    }
-
-    struct partial {
-        float total;
-
-        INLINE void add(const group_weights &weights, uint32_t group)
-        {
-            // Zero times an infinite pixel is not zero.
-            total += weights.weight != 0 ? __uint_as_float(group) * weights.weight : 0.0F;
-        }
-
-        INLINE float joined() const
-        {
-            return total;
-        }
-    };
-};
-
-// A weight is a signed 16-bit part and a low byte, so that three dot products take four taps.
-template <>
-struct alignas(16) group_weights<true> {
-    using sum = int32_t;
-    uint32_t high[2];
-    uint32_t low;
-    uint32_t padding; // which makes it one load
-
-    INLINE void set(const double (&weights)[4])
-    {
-        uint32_t fixed[4];
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            fixed[i] = tdi_antialias_fixed(weights[i]);
-        }
-        *this = {{__byte_perm(fixed[0], fixed[1], 0x6521), __byte_perm(fixed[2], fixed[3], 0x6521)},
-                 pack_bytes(fixed[0], fixed[1], fixed[2], fixed[3])};
-    }
-
-    struct partial {
-        int32_t low;
-        int32_t high = 0;
-
-        INLINE void add(const group_weights &weights, uint32_t group)
-        {
-            high = dot_bytes<false>(weights.high[0], group, high);
-            high = dot_bytes<true>(weights.high[1], group, high);
-            low = __dp4a(group, weights.low, (uint32_t)low);
-        }
-
-        INLINE int32_t joined() const
-        {
-            return (uint32_t)low + ((uint32_t)high << 8);
-        }
-    };
-};
-
-using weights_type = group_weights<is_bytes>;
-using pixel_sums = weights_type::sum[channels];
-
-// Inlined, the sines would be most of the kernel's code and decide its registers.
-__device__ __noinline__ double weight_of(const tdi_footprint *footprint, int filter, int tap,
-                                         double total)
-{
-    return tdi_footprint_height(footprint, filter, tap) / total;
-}
 
 struct axis_table {
     static constexpr int capacity = TDI_ANTIALIAS_TABLE_GROUPS(is_bytes);

@@ -61,11 +61,17 @@ struct byte_run {
         return is_placed || order == 0x3210 ? gathered : __byte_perm(gathered, 0, order);
     }
 
-    // Channel c of the first four pixels; past the end, of the last.
-    INLINE uint32_t plane(int c) const
+    // Channel c of the four pixels from number i; past the end, of the last.
+    INLINE uint32_t plane(int c, int i = 0) const
     {
-        return gather({position(0, c), position(min(1, N - 1), c), position(min(2, N - 1), c),
-                       position(min(3, N - 1), c)});
+        return gather({position(i, c), position(min(i + 1, N - 1), c),
+                       position(min(i + 2, N - 1), c), position(min(i + 3, N - 1), c)});
+    }
+
+    // Pixel i, of four channels.
+    INLINE uint32_t whole(int i) const
+    {
+        return gather({position(i, 0), position(i, 1), position(i, 2), position(i, 3)});
     }
 
     INLINE byte_run reversed() const

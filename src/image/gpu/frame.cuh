@@ -52,6 +52,7 @@ INLINE void fill_frame(const tdi_gpu_launch &launch, const tdi_gpu_frames &frame
     const tdi_frame frame = PER_IMAGE ? frames.each[image] : frames.shared;
     tile whole = {};
     whole.image = image;
+    whole.team = lane_team::whole_warp();
     whole.work.job.dst = frame.dst;
     whole.work.job.dst.data = tdi_view_at(&frame.dst, image, 0, 0);
     const sink dst(launch, whole);

@@ -9,8 +9,9 @@
 
 enum {
     TDI_WARP = 32,
+    TDI_MAX_TEAMS = 8,
     TDI_SAMPLE_BOX_BYTES = 28 << 10,
-    TDI_MAX_BYTE_RADIUS = 8, /* of the separable kernel for bytes */
+    TDI_MAX_BYTE_RADIUS = 12, /* of the separable kernel for bytes */
     TDI_MAX_BYTE_FILTER_ROWS = 64,
     TDI_BYTE_TAP_WORDS = (2 * TDI_MAX_BYTE_RADIUS + 4) / 4,
     TDI_SEPARABLE_WARP_ROWS = 4,
@@ -76,6 +77,11 @@ typedef struct tdi_gpu_job {
 typedef struct tdi_gpu_launch {
     uint32_t tile_count;
     int32_t tile_rows;
+
+    /* Where a warp is cut into teams. See tile.cuh. */
+    int32_t teams;
+    tdi_divisor team_lanes;
+    uint32_t last_image;
 
     /* One job for all images. */
     tdi_divisor tiles_per_image;

@@ -88,8 +88,9 @@ struct normalize_stage {
         const float factor = factor_at(0, 0, mine);
 #pragma unroll
         for (int c = 0; c < To::channels; c++) {
-            bases[c] = __shfl_sync(all_lanes, base, c);
-            factors[c] = __shfl_sync(all_lanes, factor, c);
+            // The teams of a warp may have different images.
+            bases[c] = HAS_TEAMS ? base_at(0, 0, c) : __shfl_sync(all_lanes, base, c);
+            factors[c] = HAS_TEAMS ? factor_at(0, 0, c) : __shfl_sync(all_lanes, factor, c);
         }
     }
 

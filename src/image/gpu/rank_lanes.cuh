@@ -18,10 +18,13 @@ struct lane_window {
     static constexpr int groups = lane_pixels / 4;
     static constexpr int side_groups = (WINDOW_WIDTH + 2) / 4;
     static constexpr int packs = 2 * groups * channels;
-    static constexpr int tile_width =
-        sink::warp_pixels - (side_groups + groups - 1) / groups * lane_pixels;
     using request = run_request<4>[groups];
     group columns[groups];
+
+    static INLINE int tile_width(const sink &dst)
+    {
+        return dst.team.pixels() - (side_groups + groups - 1) / groups * lane_pixels;
+    }
 
     INLINE lane_window(int x, int width, int border)
     {
@@ -77,7 +80,7 @@ struct lane_window {
 
     static INLINE void store(const sink &dst, int x, int y, const tdi_pack (&results)[packs])
     {
-        const int count = tdi_min(tile_width, dst.view.width - x);
+        const int count = tdi_min(tile_width(dst), dst.view.width - x);
         if constexpr (tail_stages::is_empty && DST_LAYOUT != TDI_STRIDED && !DST_MIRRORS) {
             store_packs(dst, x, y, count, results);
         } else {
@@ -127,9 +130,13 @@ struct lane_window {
 // A lane has one pixel of wider values, and loads all of its window's columns itself.
 struct lane_window {
     static constexpr int packs = packed_pixel::count;
-    static constexpr int tile_width = TDI_WARP;
     using request = src_pixel[WINDOW_WIDTH];
     int columns[WINDOW_WIDTH];
+
+    static INLINE int tile_width(const sink &dst)
+    {
+        return dst.team.pixels();
+    }
 
     INLINE lane_window(int x, int width, int border)
     {
@@ -172,7 +179,7 @@ struct lane_window {
             keys.packs[pack] = results[pack];
         }
         const dst_pixel finished[] = {dst.tail(keys.values())};
-        dst.store_spread(x, y, tdi_min(tile_width, dst.view.width - x), finished);
+        dst.store_spread(x, y, tdi_min(tile_width(dst), dst.view.width - x), finished);
     }
 };
 

@@ -79,9 +79,10 @@ IMAGE_KERNEL(td_rank_small)
     const tdi_rank_args &args = job.heavy.rank;
     const source src(launch, tile);
     const sink dst(launch, tile);
-    const int x = tile.column * lane_window::tile_width;
-    const lane_window window(job.x + x - args.anchor_x + lane_pixels * lane_index(), job.src.width,
-                             args.window.border);
+    const int x = tile.column * lane_window::tile_width(dst);
+    const int y = tile.y + tile.skipped_rows();
+    const lane_window window(job.x + x - args.anchor_x + lane_pixels * tile.team.lane,
+                             job.src.width, args.window.border);
 
     // The walk starts an even number of rows above the first window's last. The rows that are asked
     // for beyond either end are only repeats of it.
@@ -94,6 +95,7 @@ IMAGE_KERNEL(td_rank_small)
                                           args.window.border);
     }
     __syncwarp();
+    source_rows += tile.skipped_rows();
 
     const auto prefetch_pair = [&](int first) {
         char *row = src.row(source_rows[first + lane_index() % 2]);
@@ -108,7 +110,7 @@ IMAGE_KERNEL(td_rank_small)
     }
     walk<METHOD == TDI_RANK_MEDIAN, WINDOW_WIDTH> walks[lane_window::packs] = {};
 #pragma unroll 1
-    for (int row = -lead; row < tile.rows; row += 2) {
+    for (int row = -lead; row < tile.team_rows(); row += 2) {
         row_taps taps[2][lane_window::packs];
         window.take(src, requests[0], taps[0]);
         window.take(src, requests[1], taps[1]);
@@ -125,9 +127,9 @@ IMAGE_KERNEL(td_rank_small)
             results[1][pack] = pair[1];
         }
         if (row >= 0) {
-            lane_window::store(dst, x, tile.y + row, results[0]);
-            if (row + 1 < tile.rows) {
-                lane_window::store(dst, x, tile.y + row + 1, results[1]);
+            lane_window::store(dst, x, y + row, results[0]);
+            if (row + 1 < tile.team_rows()) {
+                lane_window::store(dst, x, y + row + 1, results[1]);
             }
         }
     }

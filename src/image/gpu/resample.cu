@@ -20,7 +20,7 @@ INLINE void resample_by_nearest(const walk &walk)
     }
     const int lane_index = nearest_index(walk.args.y, method, walk.lane_row());
     for (int row = 0; row < walk.rows; row++) {
-        source::row_type source_row = walk.source_row(of_row(lane_index, row));
+        source::row_type source_row = walk.source_row(walk.of_row(lane_index, row));
         inner_pixel pixels[lane_pixels];
 #pragma unroll
         for (int i = 0; i < lane_pixels; i++) {

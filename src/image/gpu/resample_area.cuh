@@ -126,10 +126,10 @@ INLINE void walk_spans(const walk &walk, bool is_box, const Spans &spans)
     row_sums along = {};
     int summed_row = -1;
     for (int row = 0; row < walk.rows; row++) {
-        const tdi_span span = {of_row(lane_span.first, row), of_row(lane_span.count, row),
-                               of_row(lane_span.first_weight, row),
-                               of_row(lane_span.inner_weight, row),
-                               of_row(lane_span.last_weight, row)};
+        const tdi_span span = {walk.of_row(lane_span.first, row), walk.of_row(lane_span.count, row),
+                               walk.of_row(lane_span.first_weight, row),
+                               walk.of_row(lane_span.inner_weight, row),
+                               walk.of_row(lane_span.last_weight, row)};
         row_sums totals = {}; // of a box, the bits of an integer
 #pragma unroll 1
         for (int tap = 0; tap < span.count; tap++) {

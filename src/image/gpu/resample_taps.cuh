@@ -166,7 +166,7 @@ INLINE void resample_by_taps(const walk &walk, int method)
     };
     int next = -K; // the source row after those in the window
     for (int row = 0; row < walk.rows; row++) {
-        const int first = of_row(lane_position.index, row) - before;
+        const int first = walk.of_row(lane_position.index, row) - before;
         walk.prefetch_pair(first + K - 2 + rows_ahead);
         // Rows go in pairs where they can, which has twice the loads in flight.
         next = tdi_max(next, first);
@@ -182,7 +182,7 @@ INLINE void resample_by_taps(const walk &walk, int method)
         number weights[K];
 #pragma unroll
         for (int k = 0; k < K; k++) {
-            weights[k] = of_row(lane_weights[k], row);
+            weights[k] = walk.of_row(lane_weights[k], row);
         }
         inner_pixel pixels[lane_pixels];
 #pragma unroll

@@ -10,13 +10,15 @@
 constexpr int rows_ahead = 2;
 
 struct walk {
-    const tdi_resample_args &args;
+    const tdi_resample_args &args; // whose axes are also those of an antialias stage
     const source src;
     const sink dst;
     const int x; // in the destination
     const int y;
     const int count;
-    const int rows;
+    const int tile_rows;
+    const int skipped_rows;
+    const int rows;     // of the team
     const int target_x; // the same corner in the whole resized image
     const int target_y;
     const int prefetched_column;
@@ -24,15 +26,22 @@ struct walk {
 
     INLINE walk(const tdi_gpu_launch &launch, const tile &tile)
         : args(tile.work.job.heavy.resample), src(launch, tile), dst(launch, tile),
-          x(tile.column * sink::warp_pixels), y(tile.y),
-          count(tdi_min(dst.view.width - x, sink::warp_pixels)), rows(tile.rows),
-          target_x(tile.work.job.x + x), target_y(tile.work.job.y + y),
-          prefetched_column(
-              source_column((target_x + count * (lane_index() % 16) / 15) * (float)args.x.scale)),
+          x(tile.column * tile.team.pixels()), y(tile.y + tile.skipped_rows()),
+          count(tdi_min(dst.view.width - x, tile.team.pixels())), tile_rows(tile.rows),
+          skipped_rows(tile.skipped_rows()), rows(tile.team_rows()), target_x(tile.work.job.x + x),
+          target_y(tile.work.job.y + y),
+          prefetched_column(source_column(
+              (target_x + count * (tile.team.lane % half_team()) / (half_team() - 1)) *
+              (float)args.x.scale)),
           last_prefetched_row(prefetches() ? (int)((target_y + rows) * (float)args.y.scale) + 1
                                            : -2)
     {
         prefetch_pair((int)(target_y * (float)args.y.scale));
+    }
+
+    INLINE int half_team() const
+    {
+        return dst.team.lanes / 2;
     }
 
     // It pays where rows are read about once each, with none skipped.
@@ -45,19 +54,27 @@ struct walk {
     INLINE void prefetch_pair(int first) const
     {
         if (src_pixel::item_bytes == 1 && first <= last_prefetched_row) {
-            prefetch(src.address(source_row(first + lane_index() / 16), prefetched_column, 0));
+            prefetch(src.address(source_row(first + (dst.team.lane >= half_team())),
+                                 prefetched_column, 0));
         }
     }
 
     // In the whole resized image. Lanes beyond the tile repeat its last column and row.
     INLINE int lane_column(int i) const
     {
-        return target_x + tdi_min(lane_index() + TDI_WARP * i, count - 1);
+        return target_x + tdi_min(dst.spread_number(i), count - 1);
     }
 
     INLINE int lane_row() const
     {
-        return target_y + tdi_min(lane_index(), rows - 1);
+        return target_y - skipped_rows + tdi_min(lane_index(), tile_rows - 1);
+    }
+
+    // A value that the lane for the team's `row` computed.
+    template <class T>
+    INLINE T of_row(T value, int row) const
+    {
+        return __shfl_sync(all_lanes, value, skipped_rows + row);
     }
 
     // From an index in the whole source to the nearest in its view.
@@ -78,10 +95,3 @@ struct walk {
         dst.store_spread(x, y + row, count, results);
     }
 };
-
-// A value that the lane for `row` computed.
-template <class T>
-INLINE T of_row(T value, int row)
-{
-    return __shfl_sync(all_lanes, value, row);
-}

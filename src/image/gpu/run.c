@@ -119,8 +119,9 @@ static td_status set_tile_count(launcher *self, int64_t count)
 static td_status number_shared_tiles(launcher *self)
 {
     const int64_t tiles = prepare_job(self, 0, &self->launch.shared_job);
-    TDI_TRY(set_tile_count(
-        self, tiles > MAX_TILES / self->image_count ? INT64_MAX : tiles * self->image_count));
+    const int64_t turns = tdi_ceil_div(self->image_count, self->schedule.teams);
+    TDI_TRY(set_tile_count(self, tiles > MAX_TILES / turns ? INT64_MAX : tiles * turns));
+    self->launch.last_image = (uint32_t)(self->image_count - 1);
     self->launch.tiles_per_image = divisor_of(tiles > 0 ? tiles : 1);
     return TD_OK;
 }
@@ -217,6 +218,8 @@ static td_status launch(launcher *self, tdi_kernel kernel, td_stream *stream)
 {
     const tdi_schedule *schedule = &self->schedule;
     self->launch.tile_rows = schedule->tile_rows;
+    self->launch.teams = schedule->teams;
+    self->launch.team_lanes = divisor_of(TDI_WARP / schedule->teams);
     tdi_launch_shape shape = {
         .grid = {(uint32_t)tdi_ceil_div(self->launch.tile_count, schedule->block_tiles), 1, 1},
         .block = {(uint32_t)(TDI_WARP * schedule->block_warps), 1, 1},

@@ -129,14 +129,15 @@ struct box {
     static constexpr int threads = BLOCK_WARPS * TDI_WARP;
     // Bytes arrive in runs of four pixels.
     static constexpr int run = is_bytes && source::has_byte_runs ? 4 : 1;
-    int left;
+    int left; // no run starts before the source and ends in it
     int top;
     int width;  // in whole runs
     int height; // 0 if the box would not fit
     int pitch;  // an odd number of runs, which spreads a column over the banks
 
     INLINE box(int x, int y, int columns, int rows, bool is_wanted)
-        : left(x), top(y), width((columns + run - 1) & -run), pitch(width | run)
+        : left(x < 0 ? x & -run : x), top(y), width((x - left + columns + run - 1) & -run),
+          pitch(width | run)
     {
         height = is_wanted && (int64_t)pitch * rows <= capacity ? rows : 0;
     }
@@ -217,7 +218,7 @@ struct box {
                                top + height <= src.view.height;
         Cell loaded[at_once] = {};
         const auto store = [&](int k, int index) { cells[index] = loaded[k]; };
-        if (!is_inside) {
+        if (!is_inside && (run == 1 || src.border != TDI_BORDER_CONSTANT)) {
             for_each_piece<1, at_once>(
                 [&](int k, int x, int y) {
                     loaded[k] = src.read_cell(src.column(left + x), src.row_index(top + y));
@@ -229,6 +230,24 @@ struct box {
                     loaded[k] = Cell::from(src.read(src.row(top + y), left + x));
                 },
                 store);
+        } else if (!is_inside) {
+            run_request<4> requests[at_once];
+            int counts[at_once]; // of the pixels in the source
+            for_each_piece<4, at_once>(
+                [&](int k, int x, int y) {
+                    const int column = tdi_clamp(left + x, 0, src.view.width - 1);
+                    const int row = tdi_clamp(top + y, 0, src.view.height - 1);
+                    const int count = min(src.view.width - column, 4);
+                    requests[k].load(src, src.row(row), column, count);
+                    counts[k] = column == left + x && row == top + y ? count : 0;
+                },
+                [&](int k, int index) {
+                    const uint4 read = cells_of<Cell>(src, requests[k]);
+                    const uint32_t beyond = Cell(src.border_value).word;
+                    *(uint4 *)(cells + index) = {
+                        counts[k] > 0 ? read.x : beyond, counts[k] > 1 ? read.y : beyond,
+                        counts[k] > 2 ? read.z : beyond, counts[k] > 3 ? read.w : beyond};
+                });
         } else {
             run_request<4> requests[at_once];
             for_each_piece<4, at_once>(

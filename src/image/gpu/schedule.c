@@ -42,9 +42,8 @@ static void schedule_points(const tdi_pass *pass, tdi_schedule *schedule)
 
 /* Where memory is the limit, short tiles win: the rows in use at one time then lie close together.
  * Cubic and area tiles have more to set up. */
-static int32_t most_resample_rows(const tdi_pass *pass, int32_t width)
+static int32_t most_resample_rows(const tdi_pass *pass, int32_t width, bool is_costly)
 {
-    const bool is_costly = pass->interp == TD_INTERP_CUBIC || pass->interp == TD_INTERP_AREA;
     const tdi_resample_args *args = &pass->jobs[0].heavy.resample;
     const double covered = args->x.scale * args->y.scale * pass->src.channels;
     const double row_cost = width * (covered + tdi_format_bytes(pass->dst));
@@ -63,11 +62,12 @@ static void schedule_resample(const tdi_pass *pass, tdi_schedule *schedule, int 
                                                   [TD_INTERP_CUBIC] = TDI_RESAMPLE_CUBIC,
                                                   [TD_INTERP_AREA] = TDI_RESAMPLE_AREA};
     const int32_t pixels = pass->inner.dtype == TD_U8 ? 4 : 2;
-    use_warp_tiles(schedule, &resample_kernel, pass->inner.channels == 1 ? 2 * pixels : pixels);
+    const bool is_costly = pass->interp == TD_INTERP_CUBIC || pass->interp == TD_INTERP_AREA;
+    use_warp_tiles(schedule, &resample_kernel,
+                   pass->inner.channels == 1 && !is_costly ? 2 * pixels : pixels);
     schedule->variant.method = methods[pass->interp];
-    schedule->tile_rows =
-        choose_rows(pass, schedule->tile_width, 1, most_resample_rows(pass, schedule->tile_width),
-                    64 * (int64_t)multiprocessors);
+    tdi_schedule_walk(pass, schedule, most_resample_rows(pass, schedule->tile_width, is_costly),
+                      multiprocessors);
 }
 
 static void schedule_bilateral(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)
@@ -111,7 +111,7 @@ static void schedule_encode(const tdi_pass *pass, tdi_schedule *schedule)
 
 tdi_schedule tdi_schedule_pass(const tdi_pass *pass, int multiprocessors)
 {
-    tdi_schedule schedule = {.variant = tdi_variant_of(pass)};
+    tdi_schedule schedule = {.variant = tdi_variant_of(pass), .teams = 1};
     switch (pass->heavy) {
     case TDI_HEAVY_NONE:
         schedule_points(pass, &schedule);

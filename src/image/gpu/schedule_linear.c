@@ -79,9 +79,11 @@ static void schedule_byte_filter(const tdi_pass *pass, tdi_schedule *schedule, i
     schedule->variant.radius = radius;
     schedule->pack_weights = pass->heavy == TDI_HEAVY_MEAN ? pack_mean : pack_separable;
     schedule->tile_width -= 2 * pixels * (int32_t)tdi_ceil_div(radius, pixels);
-    const int32_t most_rows = radius <= 2 && pixels == 4 ? 16 : TDI_MAX_BYTE_FILTER_ROWS;
+    tdi_form_teams(pass, schedule, pixels, multiprocessors);
+    const bool is_light = radius <= 2 && schedule->teams == 1;
     schedule->tile_rows =
-        choose_rows(pass, schedule->tile_width, 2, most_rows, 32 * (int64_t)multiprocessors);
+        choose_rows(pass, schedule->tile_width, 2, is_light ? 4 * pixels : TDI_MAX_BYTE_FILTER_ROWS,
+                    32 * (int64_t)multiprocessors * schedule->teams);
 }
 
 static void schedule_separable(const tdi_pass *pass, tdi_schedule *schedule)

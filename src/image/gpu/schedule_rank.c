@@ -42,11 +42,13 @@ static void schedule_small(const tdi_pass *pass, tdi_schedule *schedule, int mul
     if (pixels > 1) {
         schedule->tile_width -= pixels * (int32_t)tdi_ceil_div(args->width - 1, pixels);
     }
+    tdi_form_teams(pass, schedule, pixels, multiprocessors);
     /* Where memory is the limit, short tiles keep the rows in use close together. */
-    const bool is_light = pass->heavy != TDI_HEAVY_MEDIAN && args->height <= 5;
+    const bool is_light =
+        pass->heavy != TDI_HEAVY_MEDIAN && args->height <= 5 && schedule->teams == 1;
     schedule->tile_rows =
         choose_rows(pass, schedule->tile_width, 2, is_light ? 16 : TDI_MAX_RANK_ROWS,
-                    32 * (int64_t)multiprocessors);
+                    32 * (int64_t)multiprocessors * schedule->teams);
 }
 
 void tdi_schedule_rank(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors)

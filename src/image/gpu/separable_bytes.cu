@@ -13,7 +13,6 @@ constexpr int taps = 2 * RADIUS + 1;
 constexpr int groups = lane_pixels / 4;       // of four pixels, in a lane
 constexpr int side_groups = (RADIUS + 3) / 4; // that the taps reach on each side
 constexpr int margin = (RADIUS + lane_pixels - 1) / lane_pixels * lane_pixels;
-constexpr int tile_width = sink::warp_pixels - 2 * margin;
 constexpr int window_pairs = RADIUS + 1;
 constexpr int rows_ahead = 4; // of the loads, that are prefetched
 constexpr uint32_t select_zeros = 0x4444;
@@ -82,6 +81,11 @@ struct filter {
     }
 };
 
+INLINE int tile_width(const tile &tile)
+{
+    return tile.team.pixels() - 2 * margin;
+}
+
 using pair_window = uint32_t[window_pairs][lane_pixels][channels];
 
 // Output row `parity` of the two that a window of 2 RADIUS + 2 source rows makes.
@@ -107,16 +111,16 @@ INLINE void store_row(const tile &tile, const source &src, const sink &dst,
         sum *= is_mean ? job.heavy.mean.rule.multiplier << (24 - TDI_MEAN_SHIFT) : 1;
         pixels[i].v[c] = sum >> 8 * (own_byte - byte);
     });
-    const int x = tile.column * tile_width;
+    const int x = tile.column * tile_width(tile);
+    const int y = tile.y + tile.skipped_rows() + row + parity;
     if constexpr (thresholds) {
         threshold_run(src, job.heavy.mean.threshold,
-                      job.x + x - margin + lane_pixels * lane_index(),
-                      job.y + tile.y + row + parity, pixels);
+                      job.x + x - margin + lane_pixels * tile.team.lane, job.y + y, pixels);
     }
     dst_pixel results[lane_pixels];
     dst.finish(pixels, results);
-    dst.store_adjacent<byte>(x - margin, tile.y + row + parity, margin,
-                             margin + tdi_min(tile_width, dst.view.width - x), results);
+    dst.store_adjacent<byte>(x - margin, y, margin,
+                             margin + tdi_min(tile_width(tile), dst.view.width - x), results);
 }
 
 IMAGE_KERNEL(td_separable_bytes)
@@ -132,7 +136,8 @@ IMAGE_KERNEL(td_separable_bytes)
     filter filter = {tile.work, src};
 #pragma unroll
     for (int g = 0; g < groups; g++) {
-        const int x = tile.column * tile_width - margin + lane_pixels * lane_index() + 4 * g;
+        const int x =
+            tile.column * tile_width(tile) - margin + lane_pixels * tile.team.lane + 4 * g;
         filter.columns[g].prepare(job.x + x, job.src.width, border);
     }
 
@@ -145,6 +150,7 @@ IMAGE_KERNEL(td_separable_bytes)
             tdi_border_index(job.y + tile.y - RADIUS + tdi_min(i, last), job.src.height, border);
     }
     __syncwarp();
+    source_rows += tile.skipped_rows();
 
     const auto prefetch_pair = [&](int first) {
         char *row = src.row(tdi_max(source_rows[first + lane_index() % 2], 0));
@@ -177,10 +183,10 @@ IMAGE_KERNEL(td_separable_bytes)
             const int row = next - 2 * window_pairs;
             if (row >= 0) {
                 store_row(tile, src, dst, window, slot + 1, row, 0);
-                if (row + 1 < tile.rows) {
+                if (row + 1 < tile.team_rows()) {
                     store_row(tile, src, dst, window, slot + 1, row, 1);
                 }
-                if (row + 2 >= tile.rows) {
+                if (row + 2 >= tile.team_rows()) {
                     return;
                 }
             }

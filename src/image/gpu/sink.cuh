@@ -1,6 +1,6 @@
-// Writing pixels. A warp writes a stretch of one row together. Where a lane's share is not one
-// aligned vector, the stretch goes through shared memory and leaves as aligned 16-byte stores, so
-// that neither three channels nor an odd address costs partial sectors.
+// Writing pixels. A warp, or each of its teams, writes a stretch of one row together. Where a
+// lane's share is not one aligned vector, the stretch goes through shared memory and leaves as
+// aligned 16-byte stores, so that neither three channels nor an odd address costs partial sectors.
 #pragma once
 
 #include "image/gpu/byte_run.cuh"
@@ -16,15 +16,18 @@ struct sink : typed_view<dst_pixel, DST_LAYOUT, DST_MIRRORS> {
     static constexpr int plane_channels = dst_pixel::channels / planes;
     static constexpr int step = dst_pixel::bytes / planes; // between pixels of a plane
     static constexpr int warp_pixels = TDI_WARP * lane_pixels;
-    static constexpr int stage_chunks = warp_pixels * step / 16 + 2;
+    static constexpr int stage_chunks =
+        warp_pixels * step / 16 + 2 * (HAS_TEAMS ? TDI_MAX_TEAMS : 1);
+    static_assert(!HAS_TEAMS || !DST_MIRRORS, "only a whole warp mirrors its stretch");
+    lane_team team;
     tail_stages tail;
-    uint4 *stage; // this warp's; a byte has the same offset within 16 there as in the destination
+    uint4 *stage; // this team's; a byte has the same offset within 16 there as in the destination
 
     INLINE sink(const tdi_gpu_launch &launch, const tile &tile)
-        : typed_view{tile.work.job.dst}, tail(launch, tile.image)
+        : typed_view{tile.work.job.dst}, team(tile.team), tail(launch, tile.image)
     {
         __shared__ uint4 stages[BLOCK_WARPS][stage_chunks];
-        stage = stages[warp_index()];
+        stage = stages[warp_index()] + team.index * (team.pixels() * step / 16 + 2);
     }
 
     INLINE void finish(const inner_pixel (&pixels)[lane_pixels],
@@ -41,21 +44,25 @@ struct sink : typed_view<dst_pixel, DST_LAYOUT, DST_MIRRORS> {
     {
         __syncwarp();
         aligned = opaque(aligned);
-        const int lane = lane_index();
         const int body_begin = (begin + 15) & ~15;
         const int body_end = end & ~15;
 #pragma unroll
         for (int round = 0; round < (warp_pixels * step + 511) / 512; round++) {
-            const int offset = body_begin + 16 * lane + 512 * round;
+            const int offset = body_begin + 16 * (team.lane + team.lanes * round);
             if (offset < body_end) {
                 *(uint4 *)(aligned + offset) = *(const uint4 *)((const char *)stage + offset);
             }
         }
         if (((begin | end) & 15) != 0) {
-            const int offset = lane < 16 ? begin + lane : max(body_begin, body_end) + lane - 16;
-            if (offset < (lane < 16 ? min(body_begin, end) : end)) {
-                aligned[offset] = ((const char *)stage)[offset];
-            }
+            // Up to 16 bytes before the body, and 16 after it.
+            int k = team.lane;
+            do {
+                const int offset = k < 16 ? begin + k : max(body_begin, body_end) + k - 16;
+                if (offset < (k < 16 ? min(body_begin, end) : end)) {
+                    aligned[offset] = ((const char *)stage)[offset];
+                }
+                k += team.lanes;
+            } while (HAS_TEAMS && k < 32);
         }
         __syncwarp();
     }
@@ -68,14 +75,19 @@ struct sink : typed_view<dst_pixel, DST_LAYOUT, DST_MIRRORS> {
         }
     }
 
-    // A lane's pixel i is number lane + 32 i of the stretch from `x`, of which `count` exist.
+    INLINE int spread_number(int i) const
+    {
+        return team.lane + team.lanes * i;
+    }
+
+    // A lane's pixel i is spread_number(i) of the stretch from `x`, of which `count` exist.
     INLINE void store_spread(int x, int y, int count, const dst_pixel (&pixels)[lane_pixels]) const
     {
         if constexpr (DST_LAYOUT == TDI_STRIDED || plane_channels == 1) {
 #pragma unroll
             for (int i = 0; i < lane_pixels; i++) {
-                if (lane_index() + TDI_WARP * i < count) {
-                    store(row(y), x + lane_index() + TDI_WARP * i, pixels[i]);
+                if (spread_number(i) < count) {
+                    store(row(y), x + spread_number(i), pixels[i]);
                 }
             }
         } else {
@@ -83,7 +95,7 @@ struct sink : typed_view<dst_pixel, DST_LAYOUT, DST_MIRRORS> {
             const int misalignment = (uint64_t)lowest & 15;
 #pragma unroll
             for (int i = 0; i < lane_pixels; i++) {
-                const int number = lane_index() + TDI_WARP * i;
+                const int number = spread_number(i);
                 const int place = is_mirrored() ? warp_pixels - 1 - number : number;
                 auto *staged = (dst_pixel::type *)((char *)stage + misalignment + place * step);
 #pragma unroll
@@ -102,21 +114,21 @@ struct sink : typed_view<dst_pixel, DST_LAYOUT, DST_MIRRORS> {
     {
         constexpr int width = WORDS % 4 == 0 ? 4 : WORDS % 2 == 0 ? 2 : 1;
         using vector = word_vector<width>;
-        const int offset = 4 * WORDS * lane_index();
+        const int offset = 4 * WORDS * team.lane;
         const int misalignment = (uint64_t)lowest & 15;
         vector vectors[WORDS / width];
 #pragma unroll
         for (int k = 0; k < WORDS; k++) {
             vectors[k / width].words[k % width] = words[k];
         }
-        if (WORDS == width && (misalignment | begin | end) % sizeof(vector) == 0) {
+        if (WORDS == width && in_all_teams((misalignment | begin | end) % sizeof(vector) == 0)) {
             if (offset >= begin && offset < end) {
                 *(vector *)(lowest + offset) = vectors[0];
             }
             return;
         }
         uint32_t *staged = (uint32_t *)((char *)stage + (misalignment & ~3) + offset);
-        if (misalignment % sizeof(vector) == 0) {
+        if (in_all_teams(misalignment % sizeof(vector) == 0)) {
 #pragma unroll
             for (int k = 0; k < WORDS / width; k++) {
                 ((vector *)staged)[k] = vectors[k];
@@ -128,7 +140,7 @@ struct sink : typed_view<dst_pixel, DST_LAYOUT, DST_MIRRORS> {
                 staged[k] = __funnelshift_l(before, words[k], 8 * misalignment);
                 before = words[k];
             }
-            if (lane_index() == TDI_WARP - 1) {
+            if (team.lane == team.lanes - 1) {
                 staged[WORDS] = __funnelshift_l(before, 0, 8 * misalignment);
             }
         }
@@ -165,7 +177,7 @@ struct sink : typed_view<dst_pixel, DST_LAYOUT, DST_MIRRORS> {
             static_assert(BYTE == 0 || N < 0, "only words are packed from a higher byte");
 #pragma unroll
             for (int i = 0; i < N; i++) {
-                const int number = N * lane_index() + i;
+                const int number = N * team.lane + i;
                 if (number >= first && number < last) {
                     store(row(y), x + number, pixels[i]);
                 }

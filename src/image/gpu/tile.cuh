@@ -15,17 +15,66 @@ constexpr bool is_bytes = is_same<inner_pixel::type, uint8_t>;
 // The pixels of a row that each lane makes.
 constexpr int lane_pixels = LANE_PIXELS;
 
+// A narrow image would leave most of a warp's lanes idle, so they form teams. Each team makes the
+// same tile of its own image or, if images have their own jobs, its own rows of one tile. Teams so
+// agree on all sizes and go in step. Where there is too little to share out, they overlap and
+// store the same pixels. Spare lanes follow the last team, beyond its tile.
+struct lane_team {
+    int count;
+    int index;
+    int lanes;
+    int lane;
+
+    static INLINE lane_team whole_warp()
+    {
+        return {1, 0, TDI_WARP, lane_index()};
+    }
+
+    static INLINE lane_team of(const tdi_gpu_launch &launch)
+    {
+        const int index = tdi_min(tdi_divide(lane_index(), launch.team_lanes), launch.teams - 1);
+        const int lanes = launch.team_lanes.value;
+        return HAS_TEAMS ? lane_team{launch.teams, index, lanes, lane_index() - index * lanes}
+                         : whole_warp();
+    }
+
+    // Of a row.
+    INLINE int pixels() const
+    {
+        return lanes * lane_pixels;
+    }
+};
+
+// For a condition on which the lanes of a team agree.
+INLINE bool in_all_teams(bool condition)
+{
+    return HAS_TEAMS ? __all_sync(all_lanes, condition) : condition;
+}
+
 struct tile {
     tdi_gpu_job work; // a copy, so that stores cannot make the compiler load it again
     uint32_t image;
     int column; // in tiles
     int y;      // the first row, in the destination
     int rows;   // at most 0 for a tile that only pads the launch
+    lane_team team;
+
+    INLINE int team_rows() const
+    {
+        return HAS_TEAMS && PER_IMAGE ? (rows + team.count - 1) / team.count : rows;
+    }
+
+    // Those of the tile above the team's.
+    INLINE int skipped_rows() const
+    {
+        return HAS_TEAMS && PER_IMAGE ? tdi_min(team.index * team_rows(), rows - team_rows()) : 0;
+    }
 };
 
 INLINE tile find_tile(const tdi_gpu_launch &launch, uint32_t index)
 {
     tile found;
+    found.team = lane_team::of(launch);
     const uint32_t bounded = min(index, launch.tile_count - 1);
     uint32_t within;
     if constexpr (PER_IMAGE) {
@@ -33,12 +82,14 @@ INLINE tile find_tile(const tdi_gpu_launch &launch, uint32_t index)
         found.work = launch.jobs[found.image];
         within = bounded - found.work.first_tile;
     } else {
-        found.image = tdi_divide(bounded, launch.tiles_per_image);
+        const uint32_t turn = tdi_divide(bounded, launch.tiles_per_image);
+        found.image =
+            HAS_TEAMS ? min(turn * launch.teams + found.team.index, launch.last_image) : turn;
         found.work = launch.shared_job;
         tdi_job &job = found.work.job;
         job.src.data = opaque(job.src.data + found.image * job.src.image_stride);
         job.dst.data = opaque(job.dst.data + found.image * job.dst.image_stride);
-        within = bounded - found.image * launch.tiles_per_image.value;
+        within = bounded - turn * launch.tiles_per_image.value;
     }
     const uint32_t row = tdi_divide(within, found.work.tiles_across);
     found.column = within - row * found.work.tiles_across.value;

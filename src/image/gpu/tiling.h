@@ -60,8 +60,18 @@ static inline int32_t largest_radius(const tdi_pass *pass)
     return radius;
 }
 
-/* For the separable, mean, stencil and bell threshold stages. */
+/* Cuts a schedule's warps into teams, with narrower tiles and perhaps fewer pixels to a lane, if
+ * that saves time. */
+void tdi_form_teams(const tdi_pass *pass, tdi_schedule *schedule, int32_t fewest_pixels,
+                    int multiprocessors);
+
+/* Teams and rows for a kernel whose warps walk down their tiles, as in resample_walk.cuh. */
+void tdi_schedule_walk(const tdi_pass *pass, tdi_schedule *schedule, int32_t most_rows,
+                       int multiprocessors);
+
 void tdi_schedule_sample(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors);
+
+/* For the separable, mean, stencil and bell threshold stages. */
 void tdi_schedule_linear(const tdi_pass *pass, tdi_schedule *schedule, int multiprocessors);
 
 #endif

@@ -156,6 +156,7 @@ void tdi_specialise_image_kernel(tdi_text *source, const void *variant)
         {"HAS_FRAMES", self->has_frames},
         {"FRAMES_ARE_CONSTANT", self->frames_are_constant},
         {"LANE_PIXELS", self->lane_pixels},
+        {"HAS_TEAMS", self->has_teams},
         {"BLOCK_WARPS", self->block_warps},
         {"POINT_STRETCHES", self->stretches},
         {"METHOD", self->method},

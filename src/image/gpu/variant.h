@@ -18,8 +18,8 @@ typedef struct tdi_point_variant {
     int32_t is_per_image;
 } tdi_point_variant;
 
-/* It holds no image size, so a new size never compiles. Every field has 32 bits, as its bytes are a
- * cache key. */
+/* It holds no image size, so few sizes compile. Every field has 32 bits, as its bytes are a cache
+ * key. */
 typedef struct tdi_variant {
     tdi_format format; /* of the source */
     tdi_side src;
@@ -31,6 +31,7 @@ typedef struct tdi_variant {
     int32_t frames_are_constant;
     int32_t unpadded_count;
     int32_t lane_pixels;
+    int32_t has_teams;
     int32_t block_warps;
     int32_t stretches; /* of the point kernel */
     int32_t method;    /* of the resampling kernel, or of a filter */
@@ -49,6 +50,7 @@ typedef struct tdi_schedule {
     tdi_variant variant;
     int32_t tile_width;
     int32_t tile_rows;
+    int32_t teams;       /* in a warp */
     int32_t block_tiles; /* one for each warp, or one */
     int32_t block_warps; /* at most the variant's */
     uint32_t shared_bytes;
