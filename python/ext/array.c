@@ -20,7 +20,12 @@ static int to_axes(PyObject *tuple, void *out)
                      count);
     }
     for (int i = 0; i < count && !PyErr_Occurred(); i++) {
-        result->values[i] = PyLong_AsLongLong(PyTuple_GetItem(tuple, i));
+        int overflows = 0;
+        result->values[i] = PyLong_AsLongLongAndOverflow(PyTuple_GetItem(tuple, i), &overflows);
+        if (overflows != 0) {
+            PyErr_Format(tdpy_hooks.InvalidError, "a shape or strides must fit 64 bits, got %R",
+                         tuple);
+        }
     }
     result->count = (int)count;
     return !PyErr_Occurred();

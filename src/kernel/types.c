@@ -110,7 +110,7 @@ td_status tdi_numeric_type(tdi_kind kind, int scalar, int rows, int columns, con
     rows = lengths[kind];
     columns = kind == TDI_KIND_MATRIX ? columns : 1;
     if (rows < 1 || columns < 1 || (int64_t)rows * columns > TDI_MAX_LEAVES) {
-        return tdi_fail(TD_INVALID, "a vector or matrix has from 1 to %d components",
+        return tdi_fail(TD_INVALID, "a vector or matrix in a kernel has from 1 to %d components",
                         TDI_MAX_LEAVES);
     }
     const int size = tdi_scalar_size((tdi_scalar)scalar);

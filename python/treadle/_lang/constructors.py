@@ -4,7 +4,17 @@ from typing import Any
 
 from treadle._core import Term
 from treadle._lang.context import Context, has_terms, plain
-from treadle._values import Quaternion, Struct, Transform, Vector, matches, type_name, type_of
+from treadle._values import (
+    Quaternion,
+    Struct,
+    Transform,
+    Vector,
+    float32,
+    matches,
+    type_name,
+    type_of,
+)
+from treadle._values.makers import matrix_type, vector_type
 
 _IDENTITY = (0, 0, 0, 0, 0, 0, 1)
 
@@ -53,5 +63,10 @@ def make(context: Context, maker: Any, args: list[Any], kwargs: dict[str, Any]) 
     for key, setting in settings.items():
         if has_terms(setting):
             raise TypeError(f"{key} must be a constant")
+    # The compiler refuses a size past its limit, which the host would spend memory on.
+    if settings.get("length") is not None:
+        context.unit.handles.of(vector_type(settings["length"], float32))
+    if settings.get("shape") is not None:
+        context.unit.handles.of(matrix_type(settings["shape"], float32))
     example = maker(*map(model, args), **{k: model(x) for k, x in kwargs.items()}, **settings)
     return construct(context, type_of(example), args, kwargs)

@@ -1,6 +1,7 @@
 """Statements. Each method that translates some gives whether they always end in a jump."""
 
 import ast
+import functools
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,8 +20,8 @@ BREAK, CONTINUE, RETURN = range(3)  # as tdi_jump
 LIBRARY_MAX_UNROLL = 64
 # Nested loops stop unrolling once they would make this many copies of their body.
 MAX_COPIES = 256
-# The most copies that `static` can ask for.
-MAX_STATIC_COPIES = 1 << 16
+# The most that a loop may unroll to. It is checked first, as translating so many takes seconds.
+MAX_UNROLLED_STATEMENTS = 1 << 16
 
 _ATOMIC_UPDATES = {
     ast.Add: "atomic_add", ast.Sub: "atomic_sub", ast.BitAnd: "atomic_and", ast.BitOr: "atomic_or",
@@ -47,6 +48,11 @@ def _may_leave_loop(statements: list[ast.stmt], is_decided: bool = True) -> bool
         else isinstance(node, ast.Break | ast.Continue) and not is_decided
         for node in statements
     )
+
+
+@functools.lru_cache(maxsize=1024)
+def _statements_in(loop: ast.For) -> int:
+    return sum(isinstance(node, ast.stmt) for node in ast.walk(loop)) - 1
 
 
 def _name_set_by(loop: ast.For) -> str:
@@ -274,10 +280,10 @@ class Statements(Calls):
         outer = self.unrolled_at, self.copies
         self.unrolled_at = self.depth if self.unrolled_at is None else self.unrolled_at
         self.copies *= len(indices)
-        if self.copies > MAX_STATIC_COPIES:
+        if self.copies * _statements_in(node) > MAX_UNROLLED_STATEMENTS:
             raise ValueError(
-                f"unrolling would make more than {MAX_STATIC_COPIES} copies of this loop's body; "
-                "take static out of its range"
+                f"unrolling this loop would make more than {MAX_UNROLLED_STATEMENTS} statements; "
+                "take static out of its range, or lower max_unroll"
             )
         is_changed = any(count_assignments(statement)[name] for statement in node.body)
         returns = False

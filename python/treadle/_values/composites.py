@@ -91,10 +91,12 @@ class Composite:
             raise TypeError(f"{name} stands for many types, so it cannot make a value")
         numbers, size = flatten(components), math.prod(self._shape_)
         if not components or (len(components) == 1 and isinstance(components[0], NUMBERS)):
-            numbers = (numbers or [0]) * size
-        if len(numbers) != size:
+            data = self._pack(numbers or [0]).repeat(size)
+        elif len(numbers) == size:
+            data = self._pack(numbers)
+        else:
             raise ValueError(f"{name} has {size} components, got {len(numbers)}")
-        self._data = self._pack(numbers).reshape(self._shape_)
+        self._data = data.reshape(self._shape_)
 
     @classmethod
     def _pack(cls, numbers: Any) -> NDArray[Any]:
@@ -303,6 +305,8 @@ def composite_type(kind: Any, shape: tuple[Any, ...], dtype: Any) -> Any:
     name = kind.__name__.lower()
     if len(shape) != len(kind._shape_) or any(n is not Any and n < 1 for n in shape):
         raise ValueError(f"a {name} cannot have the shape {shape}")
+    if math.prod(n for n in shape if n is not Any) >= 2**31:
+        raise ValueError(f"a {name} has fewer than 2**31 components, got the shape {shape}")
     if kind._scalar_ is Float and scalar not in FLOAT_TYPES:
         if scalar not in (Any, Float):
             raise TypeError(f"a {name} holds floats, not {scalar.__name__}")

@@ -15,6 +15,10 @@ Referents: TypeAlias = dict[tuple[object, ...], tuple[Any, Any]]
 
 _Instance = TypeVar("_Instance")
 
+# Instances are made field by field, recursively, so these bound the stack and the time.
+MAX_DEPTH = 64
+MAX_BYTES = 1 << 20
+
 # tdk_axis, of src/kernel/abi.h.
 _AXIS = np.dtype([("stride", "i8"), ("grad_stride", "i8"), ("extent", "i4")], align=True)
 
@@ -29,6 +33,7 @@ class Struct:
     _fields_: ClassVar[dict[str, Any]]
     _offsets_: ClassVar[dict[str, int]]
     _size_: ClassVar[int]
+    _depth_: ClassVar[int]
     _alignment_: ClassVar[int]
     _record_: ClassVar[np.dtype[np.void]]
     _holds_arrays_: ClassVar[bool]
@@ -180,6 +185,10 @@ def _numpy_type(kind: Any) -> Any:
     return (kind._scalar_._numpy_, kind._shape_) if issubclass(kind, Composite) else kind._numpy_
 
 
+def _depth(kind: Any) -> int:
+    return getattr(kind.dtype if isinstance(kind, ArrayType) else kind, "_depth_", 0)
+
+
 def _field_type(cls: type, name: str, annotation: Any) -> Any:
     place = f"{cls.__name__}.{name}"
     try:
@@ -213,13 +222,20 @@ def struct(cls: type[_Instance]) -> type[_Instance]:
     fields = {name: _field_type(cls, name, note) for name, note in annotations.items()}
     if not fields:
         raise TypeError(f"the struct {cls.__name__} needs an annotated field, such as `x: float`")
-    record = np.dtype([(name, _numpy_type(kind)) for name, kind in fields.items()], align=True)
+    depth = 1 + max(map(_depth, fields.values()))
+    if depth > MAX_DEPTH:
+        raise ValueError(f"{cls.__name__}: structs nest at most {MAX_DEPTH} deep")
+    layout = [(name, np.dtype(_numpy_type(kind))) for name, kind in fields.items()]
+    if sum(dtype.itemsize for _, dtype in layout) > MAX_BYTES:
+        raise ValueError(f"{cls.__name__}: a struct's fields take at most {MAX_BYTES} bytes")
+    record = np.dtype(layout, align=True)
     members = {k: v for k, v in vars(cls).items() if k not in ("__dict__", "__weakref__")}
     members.update(
         __qualname__=cls.__qualname__,
         _fields_=fields,
         _offsets_={name: offset for name, (_, offset, *_) in (record.fields or {}).items()},
         _size_=record.itemsize,
+        _depth_=depth,
         _alignment_=record.alignment,
         _record_=record,
         _holds_arrays_=any(

@@ -32,7 +32,7 @@ static td_status push_block(tdi_builder *builder, tdi_block block)
 {
     if (builder->depth + 1 == TDI_MAX_NESTING) {
         return tdi_fail(TD_INVALID, "loops and branches nest more than %d deep, counting each elif",
-                        TDI_MAX_NESTING);
+                        TDI_MAX_NESTING - 1);
     }
     builder->blocks[++builder->depth] = block;
     return TD_OK;

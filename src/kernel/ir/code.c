@@ -99,7 +99,7 @@ static void enter_or_leave(tdi_code *code, tdi_id id)
         if (++code->depth > TDI_MAX_NESTING) {
             code->status = tdi_fail(TD_INVALID,
                                     "with calls inlined, loops and branches nest more than %d deep",
-                                    TDI_MAX_NESTING);
+                                    TDI_MAX_NESTING - 1);
         }
         return;
     }

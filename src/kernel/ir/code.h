@@ -12,7 +12,7 @@
 
 enum {
     TDI_MAX_INSTRUCTIONS = 1 << 21,
-    TDI_MAX_NESTING = 200,
+    TDI_MAX_NESTING = 201, /* one more than a user may write, for a launch's own guard */
     TDI_MAX_OPERANDS = 4,
 };
 
