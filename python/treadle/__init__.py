@@ -8,7 +8,30 @@ import typing as _typing
 
 from treadle import _core, _library, config, types
 from treadle._array import array
-from treadle._constants import HALF_PI, INF, NAN, PI, TAU, E, e, half_pi, inf, nan, pi, tau
+from treadle._constants import (
+    HALF_PI,
+    INF,
+    LN2,
+    LN10,
+    LOG2E,
+    LOG10E,
+    NAN,
+    PHI,
+    PI,
+    TAU,
+    E,
+    e,
+    half_pi,
+    inf,
+    ln2,
+    ln10,
+    log2e,
+    log10e,
+    nan,
+    phi,
+    pi,
+    tau,
+)
 from treadle._creation import (
     array1d,
     array2d,
@@ -181,6 +204,7 @@ __all__ += ["Bvh", "BvhQuery", "Mesh", "MeshQueryAABB", "MeshQueryPoint", "MeshQ
 __all__ += ["bvh_query_t", "mesh_query_aabb_t", "mesh_query_point_t", "mesh_query_ray_t"]
 __all__ += ["profile", "profile_range"]
 __all__ += ["Struct", "block_dim", "cast", "range"]
+__all__ += ["LN2", "LN10", "LOG2E", "LOG10E", "PHI", "ln2", "ln10", "log2e", "log10e", "phi"]
 __all__ += _library.__all__
 __all__ += _named.__all__
 

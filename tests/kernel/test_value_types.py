@@ -238,3 +238,9 @@ def test_patterns():
     assert not any(map(is_generic, types))
     assert matches(ArrayType(td.Float, 2), ArrayType(td.float64, 2))
     assert not matches(ArrayType(td.Float, 2), ArrayType(td.float64, 1))
+
+
+def test_constants_have_their_defining_properties():
+    products = [td.ln2 * td.log2e, td.LN10 * td.LOG10E, td.phi * (td.PHI - 1)]
+    assert products == pytest.approx([1, 1, 1], rel=1e-15)
+    assert np.exp([td.LN2, td.ln10]) == pytest.approx([2, 10], rel=1e-15)
