@@ -103,11 +103,12 @@ class ArrayViews(Strided):
         whole = (*order, *range(self.ndim, len(self._shape)))
         return self._derive(self._form, lambda part: part._permute(whole))
 
-    # An index gives a view in Python, but in a kernel it may give an element.
-    @overload
-    def __getitem__(self, key: slice) -> Self: ...
+    # An index gives a view in Python, but in a kernel it may give an element. That form is
+    # first because pyright takes the first for a key of unknown type.
     @overload
     def __getitem__(self, key: SupportsIndex | EllipsisType | tuple[Any, ...]) -> Any: ...
+    @overload
+    def __getitem__(self, key: slice) -> Self: ...
     def __getitem__(self, key: object) -> Any:
         keys = key if isinstance(key, tuple) else (key,)
         if not any(entry is ... for entry in keys):

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ from treadle._values.scalars import (
     Float,
     as_scalar,
 )
+
+_Value = TypeVar("_Value", bound="Composite")
 
 _CLASSES: dict[tuple[Any, ...], Any] = {}  # by kind, shape and scalar
 _PLAIN_SCALARS = {scalar: plain for plain, scalar in DEFAULT_TYPES.items()}
@@ -44,7 +46,9 @@ def _as_key(key: Any) -> Any:
     return key if type(key) is int or type(key) is slice else int(operator.index(key))
 
 
-def _operator(operation: Callable[[Any, Any], Any], *, pairs: bool, scalars: bool) -> Any:
+def _operator(
+    operation: Callable[[Any, Any], Any], *, pairs: bool, scalars: bool
+) -> Callable[[_Value, Any], _Value]:
     """A method that works by component, with a value of the same type or with a scalar."""
 
     def method(self: "Composite", other: Any) -> Any:
