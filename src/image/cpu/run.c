@@ -243,6 +243,7 @@ static void run_task(void *context, int64_t task, int worker)
 
     tdi_scratch scratch = {.base = (char *)tile};
     take_tile(tile, &scratch);
+    scratch.clears = !tile->has_tables;
     if (plan->pass->frames != NULL && left == 0) {
         tdi_run_with_sides(stage_of(plan->pass, job), tile, &scratch);
     } else {

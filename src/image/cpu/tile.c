@@ -5,7 +5,11 @@
 void *tdi_scratch_take(tdi_scratch *scratch, int64_t count, size_t item_size)
 {
     char *start = scratch->base != NULL ? scratch->base + scratch->used : NULL;
-    scratch->used += tdi_padded_bytes(count * (int64_t)item_size);
+    const int64_t bytes = tdi_padded_bytes(count * (int64_t)item_size);
+    if (start != NULL && scratch->clears) {
+        memset(start, 0, (size_t)bytes);
+    }
+    scratch->used += bytes;
     return start;
 }
 

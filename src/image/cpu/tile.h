@@ -9,6 +9,9 @@
 typedef struct tdi_scratch {
     char *base;
     int64_t used;
+    /* Rows compute on their slack too. Integers left there by other work would be subnormal floats,
+     * which are very slow on Intel processors. */
+    bool clears;
 } tdi_scratch;
 
 /* The room that `bytes` take with their slack, in whole cache lines. */
