@@ -1,12 +1,16 @@
 #include "base/arena.h"
 
+#include "base/sanitize.h"
+
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Small enough for malloc's per-thread cache, which keeps a call on a tiny image cheap. */
+/* Small enough for malloc's per-thread cache, which keeps a call on a tiny image cheap. Under
+ * ASan each allocation is a block of exactly its size, so that overruns are seen. */
 enum {
-    BLOCK_BYTES = 992
+    BLOCK_BYTES = TDI_SANITIZED ? 0 : 992,
+    GRAIN = TDI_SANITIZED ? 1 : alignof(max_align_t)
 };
 
 typedef struct tdi_arena_block {
@@ -20,7 +24,7 @@ void *tdi_arena_alloc(tdi_arena *arena, size_t count, size_t item_size)
     if (__builtin_mul_overflow(count, item_size, &bytes) || bytes > (size_t)-1 / 2) {
         return NULL;
     }
-    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    bytes = (bytes + GRAIN - 1) & ~(size_t)(GRAIN - 1);
     if (bytes > arena->left || arena->next == NULL) {
         const size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
         tdi_arena_block *block = malloc(sizeof *block + capacity);

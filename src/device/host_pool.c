@@ -1,6 +1,7 @@
 #include "device/host_pool.h"
 
 #include "base/lock.h"
+#include "base/sanitize.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#if TDI_SANITIZED
 /* Every block comes from malloc, so that ASan sees stale and stray accesses. */
 #define LARGE_BYTES INT64_MAX
 #else

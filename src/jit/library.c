@@ -1,6 +1,6 @@
 #include "jit/library.h"
 
-#include "jit/sanitize.h"
+#include "base/sanitize.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "jit/native.h"
 
 #include "base/isa.h"
+#include "base/sanitize.h"
 #include "jit/compiler.h"
-#include "jit/sanitize.h"
 #include "treadle/device.h"
 
 #include <stdlib.h>

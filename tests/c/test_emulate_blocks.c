@@ -1,6 +1,6 @@
 /* Indices, shared memory, barriers and atomics on the CPU. */
+#include "base/sanitize.h"
 #include "emulate.h"
-#include "jit/sanitize.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 /* A kernel's faults are errors from its launch or, under the sanitizers, their reports. */
+#include "base/sanitize.h"
 #include "emulate.h"
-#include "jit/sanitize.h"
 
 #include <signal.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* The orders in which threads run for speed's sake must not show in a kernel's results. */
+#include "base/sanitize.h"
 #include "emulate.h"
-#include "jit/sanitize.h"
 
 enum {
     COUNT = 1024

@@ -6,6 +6,7 @@
 #ifndef TDI_IMAGE_CPU_ROWS_H
 #define TDI_IMAGE_CPU_ROWS_H
 
+#include "base/sanitize.h"
 #include "image/cpu/antialias_rows.h"
 #include "image/cpu/color_rows.h"
 #include "image/cpu/linear_rows.h"
@@ -14,7 +15,7 @@
 #include "image/cpu/subsampled_rows.h"
 #include "image/pass.h"
 
-#if defined __OPTIMIZE__ && !defined __SANITIZE_ADDRESS__
+#if defined __OPTIMIZE__ && !TDI_SANITIZED
 #define TDI_ALWAYS_INLINE static inline __attribute__((always_inline))
 #else /* where the copies would only make compiling twenty times as slow */
 #define TDI_ALWAYS_INLINE static inline

@@ -1,10 +1,10 @@
 #include "jit/emulate/build.h"
 
 #include "base/isa.h"
+#include "base/sanitize.h"
 #include "jit/builtin.h"
 #include "jit/emulate/options.h"
 #include "jit/emulate/translate.h"
-#include "jit/sanitize.h"
 #include "jit/standard_headers.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "jit/emulate/fault.h"
 
-#include "jit/sanitize.h"
+#include "base/sanitize.h"
 
 #include <pthread.h>
 #include <signal.h>

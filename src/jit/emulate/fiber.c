@@ -1,6 +1,6 @@
 #include "jit/emulate/fiber.h"
 
-#include "jit/sanitize.h"
+#include "base/sanitize.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>

@@ -1,9 +1,9 @@
 #include "jit/emulate/worker.h"
 
+#include "base/sanitize.h"
 #include "base/text.h"
 #include "jit/emulate/block.h"
 #include "jit/emulate/fault.h"
-#include "jit/sanitize.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* ASan's interface, or nothing if the library is built without it. */
-#ifndef TDI_JIT_SANITIZE_H
-#define TDI_JIT_SANITIZE_H
+#ifndef TDI_BASE_SANITIZE_H
+#define TDI_BASE_SANITIZE_H
 
 #if defined(__SANITIZE_ADDRESS__)
 #define TDI_SANITIZED 1
