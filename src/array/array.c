@@ -100,6 +100,11 @@ static td_status adopt_buffer(td_array *array, const td_buffer *buffer)
                         tdi_tuple_phrase(array->shape, array->ndim).text);
     }
     array->data = buffer->data;
+    const tdi_extent span = tdi_array_extent(array);
+    if (span.low > span.high || (span.low == 0 && span.high > 0)) {
+        return tdi_fail(TD_INVALID, "a buffer at %p with strides %s leaves the address space",
+                        buffer->data, tdi_tuple_phrase(array->strides, array->ndim).text);
+    }
     array->read_only = buffer->read_only;
     return tdi_storage_wrap(array->device, buffer->release, buffer->owner, &array->storage);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "device/capture.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static const uint8_t type_codes[] = {
@@ -56,6 +57,11 @@ static td_status import_tensor(const DLTensor *tensor, td_buffer buffer, td_arra
             strides[axis] = tensor->strides[axis] * td_dtype_size(buffer.dtype);
         }
         buffer.strides = strides;
+    }
+    if (tensor->byte_offset > PTRDIFF_MAX ||
+        tensor->byte_offset > UINTPTR_MAX - (uintptr_t)tensor->data) {
+        return tdi_fail(TD_INVALID, "DLPack: byte_offset %" PRIu64 " is too large for any memory",
+                        tensor->byte_offset);
     }
     buffer.struct_size = sizeof buffer;
     buffer.data = tensor->data != NULL ? (char *)tensor->data + tensor->byte_offset : NULL;

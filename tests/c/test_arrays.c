@@ -56,6 +56,12 @@ static void test_wrapped_memory_is_released_once(void)
 
     buffer.data = NULL;
     CHECK_FAILS(td_array_wrap(&buffer, &array), TD_INVALID, "NULL");
+    buffer.data = memory;
+    buffer.strides = LIST(-((int64_t)1 << 55), -((int64_t)1 << 54));
+    CHECK_FAILS(td_array_wrap(&buffer, &array), TD_INVALID, "address space");
+    buffer.data = (void *)(UINTPTR_MAX - 2);
+    buffer.strides = NULL;
+    CHECK_FAILS(td_array_wrap(&buffer, &array), TD_INVALID, "address space");
     buffer.struct_size = 0;
     CHECK_FAILS(td_array_wrap(&buffer, &array), TD_INVALID, "struct_size");
     CHECK(releases == 1);

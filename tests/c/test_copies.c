@@ -149,6 +149,9 @@ static void test_dlpack_from_an_older_producer(void)
     tensor.version.major = 1;
     CHECK_FAILS(td_array_from_dlpack(&tensor, &array), TD_UNSUPPORTED, "lanes");
     tensor.dl_tensor.dtype.lanes = 1;
+    tensor.dl_tensor.byte_offset = UINT64_MAX;
+    CHECK_FAILS(td_array_from_dlpack(&tensor, &array), TD_INVALID, "byte_offset");
+    tensor.dl_tensor.byte_offset = 1;
     CHECK_OK(td_array_from_dlpack(&tensor, &array));
     CHECK(td_array_is_read_only(array) && HOLDS(array, uint8_t, 1, 2, 3, 4) && deletions == 0);
     td_array_release(array);

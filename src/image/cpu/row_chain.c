@@ -167,7 +167,7 @@ void tdi_row_chain_init(tdi_row_chain *chain, const tdi_rows *rows, tdi_port fro
 {
     const layout in = layout_of(from);
     const layout out = layout_of(to);
-    const tdi_point *end = points + point_count;
+    const tdi_point *end = point_count > 0 ? points + point_count : points; /* which may be NULL */
     const tdi_point *planar = end;
     while (out == LAYOUT_PLANAR && planar > points && kinds[planar[-1].kind].is_channelwise) {
         planar--;
