@@ -135,6 +135,21 @@ static int compare_parts(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+/* Slow for two large batches, but it needs no memory. */
+static bool any_pair_overlaps(const td_array *a, const td_array *b)
+{
+    for (int64_t i = 0; i < part_count(a); i++) {
+        const tdi_extent first = part_extent(a, i);
+        for (int64_t k = 0; first.low < first.high && k < part_count(b); k++) {
+            const tdi_extent second = part_extent(b, k);
+            if (second.low < second.high && first.low < second.high && second.low < first.high) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool tdi_arrays_overlap(const td_array *a, const td_array *b)
 {
     if (a->device != b->device) {
@@ -142,10 +157,9 @@ bool tdi_arrays_overlap(const td_array *a, const td_array *b)
     }
     const int64_t split = part_count(a);
     const int64_t count = split + part_count(b);
-    part pair[2];
-    part *parts = count <= 2 ? pair : malloc((size_t)count * sizeof *parts);
+    part *parts = split > 1 && count > split + 1 ? malloc((size_t)count * sizeof *parts) : NULL;
     if (parts == NULL) {
-        return true; /* the safe answer */
+        return any_pair_overlaps(a, b);
     }
     for (int64_t i = 0; i < count; i++) {
         parts[i] = i < split ? (part){part_extent(a, i), 0} : (part){part_extent(b, i - split), 1};
@@ -159,8 +173,6 @@ bool tdi_arrays_overlap(const td_array *a, const td_array *b)
         overlap = extent.low < extent.high && extent.low < reached[1 - side];
         reached[side] = extent.high > reached[side] ? extent.high : reached[side];
     }
-    if (parts != pair) {
-        free(parts);
-    }
+    free(parts);
     return overlap;
 }

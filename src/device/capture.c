@@ -26,7 +26,7 @@ struct tdi_commands {
     command_list work;
     command_list at_end;
     command_list at_replay;
-    bool is_spoilt;
+    td_status failure; /* of a caller that could not return it */
 };
 
 static _Thread_local tdi_commands *current;
@@ -113,9 +113,9 @@ td_status tdi_capture_call_with(td_stream *stream, tdi_run_fn run, const void *c
     return tdi_capture_call(stream, run, free, memcpy(copy, context, size));
 }
 
-void tdi_capture_spoil(const td_stream *stream)
+void tdi_capture_spoil(const td_stream *stream, td_status status)
 {
-    capture_of(stream)->is_spoilt = true;
+    capture_of(stream)->failure = status;
 }
 
 tdi_cuda_graph *tdi_capture_cuda_graph(const td_stream *stream)
@@ -155,8 +155,8 @@ td_status tdi_commands_end(tdi_commands **out)
 {
     TDI_TRY(run_list(&current->at_end));
     clear_list(&current->at_end);
-    if (current->is_spoilt) {
-        return tdi_fail(TD_DEVICE_FAILED, "the graph could not keep its temporary memory");
+    if (current->failure != TD_OK) {
+        return tdi_fail(current->failure, "the graph could not keep its temporary memory");
     }
     TDI_TRY(tdi_cuda_graph_finish(&current->cuda));
     *out = current;

@@ -36,7 +36,7 @@ td_status tdi_capture_call_with(td_stream *stream, tdi_run_fn run, const void *c
                                 size_t size);
 
 /* Makes the capture fail at its end, for a caller that has no status to return. */
-void tdi_capture_spoil(const td_stream *stream);
+void tdi_capture_spoil(const td_stream *stream, td_status status);
 
 /* Where the work of a capturing GPU stream goes. */
 struct tdi_cuda_graph *tdi_capture_cuda_graph(const td_stream *stream);

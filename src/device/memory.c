@@ -111,12 +111,14 @@ static void free_kept(void *context)
     free(kept);
 }
 
+/* A failure frees the block, as the graph that would use it can then never run. */
 static td_status keep_for_graph(td_stream *stream, void *data, int64_t bytes)
 {
-    TDI_TRY(td_stream_wait_stream(&stream->device->default_stream, stream));
-    kept_block *kept = malloc(sizeof *kept);
+    const td_status status = td_stream_wait_stream(&stream->device->default_stream, stream);
+    kept_block *kept = status == TD_OK ? malloc(sizeof *kept) : NULL;
     if (kept == NULL) {
-        return tdi_no_memory();
+        tdi_free_now(stream, data, bytes);
+        return status == TD_OK ? tdi_no_memory() : status;
     }
     *kept = (kept_block){td_stream_retain(stream), data, bytes};
     return tdi_capture_keep(stream, free_kept, kept);
@@ -126,8 +128,11 @@ void tdi_free(td_stream *stream, void *data, int64_t bytes)
 {
     if (!tdi_is_capturing(stream)) {
         tdi_free_now(stream, data, bytes);
-    } else if (keep_for_graph(stream, data, bytes) != TD_OK) {
-        tdi_capture_spoil(stream);
+        return;
+    }
+    const td_status status = keep_for_graph(stream, data, bytes);
+    if (status != TD_OK) {
+        tdi_capture_spoil(stream, status);
     }
 }
 

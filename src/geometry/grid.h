@@ -12,7 +12,7 @@ typedef struct tdi_grid {
 } tdi_grid;
 
 /* Lists `points`, n by 3 packed float32, by cell and then by index. `scale` is one over the width
- * of a cell. */
+ * of a cell. After a failure on a GPU, the grid must be built again. */
 td_status tdi_grid_build(td_stream *stream, const tdi_grid *grid, const td_array *points,
                          float scale);
 

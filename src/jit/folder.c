@@ -83,6 +83,9 @@ td_status tdi_folder_read(const tdi_path *folder, const char *name, tdi_blob *ou
     char *data = calloc(size + 1, 1);
     const bool complete = data != NULL && fread(data, 1, size, file) == size;
     fclose(file);
+    if (data == NULL) {
+        return tdi_no_memory();
+    }
     if (!complete) {
         free(data);
         return tdi_fail(TD_COMPILE_FAILED, "cannot read %s", path.text);

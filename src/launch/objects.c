@@ -33,12 +33,15 @@ static td_status new_table(td_device *device, td_array **out)
 {
     const int64_t bytes = (int64_t)TDK_MAX_OBJECTS * (int64_t)sizeof(tdk_object);
     /* On the CPU, only the pages that are used come to exist. */
+    void *memory = calloc(1, (size_t)bytes);
     const td_buffer zeros = {.struct_size = sizeof zeros,
-                             .data = calloc(1, (size_t)bytes),
+                             .data = memory,
                              .device = td_cpu(),
                              .dtype = TD_U8,
                              .ndim = 1,
-                             .shape = &bytes};
+                             .shape = &bytes,
+                             .release = free,
+                             .owner = memory};
     if (zeros.data == NULL) {
         return tdi_no_memory();
     }
@@ -52,7 +55,7 @@ static td_status new_table(td_device *device, td_array **out)
     if (status != TD_OK || tdi_is_gpu(device)) {
         free(zeros.data);
     }
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the CPU's table is the zeros, for good. */
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the CPU's table owns the zeros. */
     return tdi_array_deliver(status, table, out);
 }
 

@@ -60,12 +60,13 @@ tdi_era *tdi_era_current(td_device *device)
 td_status tdi_era_enter(td_stream *stream, tdi_era **out)
 {
     if (tdi_is_capturing(stream) && current == NULL) {
-        current = calloc(1, sizeof *current);
-        if (current == NULL) {
+        tdi_era *fresh = calloc(1, sizeof *fresh);
+        if (fresh == NULL) {
             return tdi_no_memory();
         }
-        TDI_TRY(tdi_capture_at_end(stream, finish, leave, tdi_era_retain(current)));
-        TDI_TRY(tdi_capture_at_replay(stream, note_run, release, tdi_era_retain(current)));
+        TDI_TRY(tdi_capture_at_replay(stream, note_run, release, tdi_era_retain(fresh)));
+        TDI_TRY(tdi_capture_at_end(stream, finish, leave, tdi_era_retain(fresh)));
+        current = fresh;
     }
     *out = tdi_era_retain(tdi_era_current(stream->device));
     return TD_OK;

@@ -150,37 +150,52 @@ static tdi_axes axes_of_dst(const tdi_sketch *sketch, const td_array *dst)
 }
 
 /* The device gets one block: the marks, their canvases, and room for any grids. */
-static td_status paint(const char *name, tdi_sketch *sketch, const td_array *dst)
+typedef struct workspace {
+    int32_t canvas_count;
+    int64_t mark_bytes;
+    int64_t table_bytes; /* of the marks and the canvases */
+    int64_t bytes;
+    char *memory; /* NULL if there are no marks */
+} workspace;
+
+/* This comes before dst is written, so that running out of memory leaves dst as it was. */
+static td_status reserve(tdi_sketch *sketch, workspace *space)
 {
-    const td_dtype dtype = sketch->format.dtype;
-    tdi_drawing drawing = {.canvas_count = sort_marks(sketch),
-                           .mark_count = (int32_t)sketch->count,
-                           .channels = sketch->format.channels,
-                           .item_size = td_dtype_size(dtype),
-                           .is_float = dtype == TD_F16 || dtype == TD_F32 || dtype == TD_F64,
-                           .is_signed = dtype != TD_U8 && dtype != TD_U16};
+    if (sketch->count == 0) {
+        return TD_OK;
+    }
+    space->canvas_count = sort_marks(sketch);
     const bool has_grids = sketch->marks[0].kind == TDI_MARK_BLUR;
-    const int64_t mark_bytes = sketch->count * (int64_t)sizeof(tdi_mark);
-    const int64_t table_bytes = mark_bytes + drawing.canvas_count * (int64_t)sizeof(tdi_canvas);
-    const int64_t bytes = table_bytes + (has_grids ? sketch->count * TDI_GRID_CELLS * 4 : 0);
-    char *table = realloc(sketch->marks, (size_t)table_bytes);
+    space->mark_bytes = sketch->count * (int64_t)sizeof(tdi_mark);
+    space->table_bytes = space->mark_bytes + space->canvas_count * (int64_t)sizeof(tdi_canvas);
+    space->bytes = space->table_bytes + (has_grids ? sketch->count * TDI_GRID_CELLS * 4 : 0);
+    tdi_mark *table = realloc(sketch->marks, (size_t)space->table_bytes);
     if (table == NULL) {
         return tdi_no_memory();
     }
-    sketch->marks = (tdi_mark *)table;
-    drawing.tile_count =
-        list_canvases(sketch, dst, axes_of_dst(sketch, dst), (tdi_canvas *)(table + mark_bytes));
-    void *memory = NULL;
-    TDI_TRY(tdi_alloc(sketch->stream, bytes, &memory));
-    drawing.marks = memory;
-    drawing.canvases = (const tdi_canvas *)((char *)memory + mark_bytes);
-    drawing.grids = has_grids ? (uint32_t *)((char *)memory + table_bytes) : NULL;
-    td_status status = tdi_copy_bytes_now(sketch->stream, memory, table, table_bytes);
-    if (status == TD_OK) {
-        status = queue(name, &drawing, dst, sketch->stream);
-    }
-    tdi_free(sketch->stream, memory, bytes);
-    return status;
+    sketch->marks = table;
+    return tdi_alloc(sketch->stream, space->bytes, (void **)&space->memory);
+}
+
+static td_status paint(const char *name, tdi_sketch *sketch, const workspace *space,
+                       const td_array *dst)
+{
+    const td_dtype dtype = sketch->format.dtype;
+    const bool has_grids = space->bytes > space->table_bytes;
+    tdi_canvas *canvases = (tdi_canvas *)((char *)sketch->marks + space->mark_bytes);
+    tdi_drawing drawing = {
+        .marks = (const tdi_mark *)space->memory,
+        .canvases = (const tdi_canvas *)(space->memory + space->mark_bytes),
+        .grids = has_grids ? (uint32_t *)(space->memory + space->table_bytes) : NULL,
+        .canvas_count = space->canvas_count,
+        .mark_count = (int32_t)sketch->count,
+        .tile_count = list_canvases(sketch, dst, axes_of_dst(sketch, dst), canvases),
+        .channels = sketch->format.channels,
+        .item_size = td_dtype_size(dtype),
+        .is_float = dtype == TD_F16 || dtype == TD_F32 || dtype == TD_F64,
+        .is_signed = dtype != TD_U8 && dtype != TD_U16};
+    TDI_TRY(tdi_copy_bytes_now(sketch->stream, space->memory, sketch->marks, space->table_bytes));
+    return queue(name, &drawing, dst, sketch->stream);
 }
 
 static bool is_source(const tdi_sketch *sketch, const td_array *dst)
@@ -265,12 +280,16 @@ td_status tdi_draw(const tdi_op *op, tdi_sketcher *sketcher, td_stream *stream, 
     td_status status = make_sketch(op, sketcher, &sketch, options);
     if (status != TD_OK) {
         tdi_set_message("%s: %s", op->name, td_last_error());
-    } else {
-        status = prepare_dst(op, &sketch, &result, options);
     }
+    workspace space = {0};
+    status = status == TD_OK ? reserve(&sketch, &space) : status;
+    status = status == TD_OK ? prepare_dst(op, &sketch, &result, options) : status;
     if (status == TD_OK && sketch.count > 0) {
-        status = paint(op->name, &sketch, result);
+        status = paint(op->name, &sketch, &space, result);
         tdi_note_opaque(op->name, src->device);
+    }
+    if (space.memory != NULL) {
+        tdi_free(sketch.stream, space.memory, space.bytes);
     }
     free(sketch.marks);
     return *dst == NULL ? tdi_array_deliver(status, result, dst) : status;

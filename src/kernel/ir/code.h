@@ -69,10 +69,11 @@ void *tdi_code_table(tdi_code *code, const tdi_code *model, size_t item_size);
 
 tdi_id tdi_emit(tdi_code *code, tdi_instruction instruction);
 
-/* A copy, since emitting moves the instructions. */
+/* A copy, since emitting moves the instructions. After a failure, an id that was found by counting
+ * on from another may lie past the end. */
 static inline tdi_instruction tdi_at(const tdi_code *code, tdi_id id)
 {
-    return id > 0 ? code->items[id] : (tdi_instruction){0};
+    return id > 0 && id <= code->count ? code->items[id] : (tdi_instruction){0};
 }
 
 static inline bool tdi_has(tdi_instruction instruction, int traits)
