@@ -1,6 +1,13 @@
 add_subdirectory(../stand_in ${PROJECT_BINARY_DIR}/tests/stand_in)
 set(stand_ins ${PROJECT_BINARY_DIR}/stand_in)
 
+# For a program that includes failing_heap.h.
+function(treadle_wrap_heap target)
+  foreach(name malloc calloc realloc aligned_alloc posix_memalign strdup tsearch mmap free)
+    target_link_options(${target} PRIVATE LINKER:--wrap=${name})
+  endforeach()
+endfunction()
+
 # Each test_NAME.c is one program and one test. It may use the library's internal headers.
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${test_sources})
@@ -14,6 +21,9 @@ foreach(source ${test_sources})
     set(environment TREADLE_CACHE_DIR=${stand_ins}/cache
                     LD_LIBRARY_PATH=${stand_ins}/cuda:${stand_ins}/nvrtc)
   endif()
+  if(name MATCHES "_no_memory_")
+    treadle_wrap_heap(${name})
+  endif()
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
                        ENVIRONMENT "${environment}")
 endforeach()
@@ -22,6 +32,7 @@ set(cache TREADLE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
 
 set_source_files_properties(format1/sample.inc PROPERTIES LANGUAGE C)
 target_sources(test_exported PRIVATE format1/sample.inc)
+target_sources(test_driver_no_memory_kernels PRIVATE format1/sample.inc)
 add_test(NAME test_exported_cuda COMMAND test_exported)
 set_tests_properties(test_exported_cuda PROPERTIES ENVIRONMENT "${cache};TREADLE_KERNELS=cuda")
 

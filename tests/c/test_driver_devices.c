@@ -74,6 +74,13 @@ static void test_out_of_memory(void)
                 "600000");
     CHECK(other == NULL);
 
+    td_array *small = ramp(gpu(0), SHAPE(1, 3));
+    const int launches = driver()->launches;
+    CHECK_OK(td_flip(NULL, &other, small, TD_OPTS(td_flip_opts, .flip_code = 1)));
+    CHECK(driver()->launches == launches + 1 && HOLDS(small, uint8_t, 0, 1, 2));
+    RELEASE(small, other);
+    other = NULL;
+
     td_fuse_begin();
     CHECK_OK(td_flip(NULL, &other, large, TD_OPTS(td_flip_opts, .flip_code = 0)));
     CHECK(td_fuse_end() == TD_NO_MEMORY && td_array_wait(other, NULL) != TD_OK);

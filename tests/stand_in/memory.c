@@ -43,6 +43,9 @@ static int allocate(void **out, size_t bytes, int gpu, work now)
     if (bytes == 0) {
         return INVALID_VALUE;
     }
+    if (stand_in.refuses_memory != NULL && stand_in.refuses_memory()) {
+        return TDI_CU_OUT_OF_MEMORY;
+    }
     block *fresh = malloc(sizeof *fresh);
     if (fresh == NULL || bytes_in_use[gpu] + bytes > (size_t)memory_per_gpu() ||
         posix_memalign(out, ALIGNMENT, bytes) != 0) {

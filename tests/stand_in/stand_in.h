@@ -30,6 +30,7 @@ typedef struct stand_in_state {
     int stream_priority;
     int races; /* copies, fills and frees that did not follow the previous use of their memory */
     char image[64]; /* the start of the latest module; the stand-in NVRTC writes its target there */
+    bool (*refuses_memory)(void); /* if a test sets it, it is asked at each allocation */
     /* Whether later work on a stream follows all that `other` holds. NULL is GPU 0's default. */
     bool (*follows)(void *stream, void *other);
 } stand_in_state;
