@@ -15,7 +15,7 @@ C_FILES = $(shell find include src python tests examples -regex '.*\.\(c\|h\|cu\
 needs = $(addprefix $(VENV)/.has-,$(1))
 
 .PHONY: build build-sanitized configure demo test test-c test-python test-sanitized test-kernels
-.PHONY: bench interface lint format clean
+.PHONY: fuzz bench interface lint format clean
 
 # Leaves the extension in python/treadle/, so that PYTHONPATH=python finds the package.
 build: configure
@@ -53,6 +53,16 @@ test-kernels: build-sanitized $(call needs,test)
 	    ASAN_OPTIONS=detect_leaks=0 TREADLE_IMAGE_KERNELS=cuda TREADLE_KERNELS=cuda \
 	    PYTHONPATH=$(SANITIZED)/python \
 	    $(BIN)/python -m pytest -n auto -o pythonpath= $(KERNEL_TESTS) -m 'not large' $(ARGS)
+
+# Runs each of FUZZERS in turn under libFuzzer. Their corpora and findings stay in build/fuzz.
+FUZZERS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+fuzz: $(call needs,build)
+	CC=clang CXX=clang++ $(CONFIGURE) -B build/fuzz -DTREADLE_PYTHON=OFF -DTREADLE_FUZZ=ON \
+	    -DTREADLE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
+	$(BIN)/cmake --build build/fuzz --target fuzzers
+	cd build/fuzz && for name in $(FUZZERS); do mkdir -p corpus/$$name && \
+	    tests/fuzz/fuzz_$$name -max_total_time=600 -max_len=600 -len_control=0 -timeout=20 \
+	        -artifact_prefix=$$name- $(ARGS) corpus/$$name || exit; done
 
 # Warp is large, so a run that names its peers does not install it.
 bench: build $(call needs,bench nvrtc $(if $(findstring --peers,$(ARGS)),,warp))
