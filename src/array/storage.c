@@ -107,21 +107,44 @@ static td_status wait_for_slot(td_stream *stream, td_stream *_Atomic *slot, bool
     return status;
 }
 
-/* Puts `stream` in the slot, after making it follow the one that was there. */
-static td_status take_over_slot(td_stream *stream, td_stream *_Atomic *slot)
+/* True from a stream's wait for memory until its slot says so. Work that another thread queues
+ * meanwhile misses that wait, although it still finds its own stream in the slot. */
+static atomic_bool is_handing_over;
+
+/* Puts `stream` in the slot, after making it follow the one that was there. The first of
+ * `others`, while they have the same latest stream, are served by the same wait. */
+static td_status hand_over(td_stream *stream, td_stream *_Atomic *slot, void *const *others,
+                           size_t other_count)
 {
-    if (*slot == stream) {
+    if (!is_handing_over && *slot == stream) {
         return TD_OK;
     }
     tdi_lock(TDI_LOCK_STORAGE);
+    is_handing_over = true;
     td_stream *previous = *slot;
     const td_status status = previous != NULL ? td_stream_wait_stream(stream, previous) : TD_OK;
-    if (status == TD_OK) {
+    size_t handed = 0;
+    if (status == TD_OK && previous != stream) {
         *slot = td_stream_retain(stream);
+        for (handed = 1; previous != NULL && handed <= other_count; handed++) {
+            tdi_storage *other = others[handed - 1];
+            if (other->latest != previous) {
+                break;
+            }
+            other->latest = td_stream_retain(stream);
+        }
     }
+    is_handing_over = false;
     tdi_unlock(TDI_LOCK_STORAGE);
-    td_stream_release(status == TD_OK ? previous : NULL);
+    for (; handed > 0; handed--) {
+        td_stream_release(previous);
+    }
     return status;
+}
+
+static td_status take_over_slot(td_stream *stream, td_stream *_Atomic *slot)
+{
+    return hand_over(stream, slot, NULL, 0);
 }
 
 td_status tdi_storage_wait(tdi_storage *storage, td_stream *stream)
@@ -156,29 +179,13 @@ td_status tdi_storage_end(tdi_storage *storage, td_stream *stream)
     return wait_for_slot(stream, &storage->peer, true);
 }
 
-/* Hands `stream` the memory that was last used on `awaited`, which it already follows. */
-static void skip_wait(tdi_storage *storage, td_stream *stream, td_stream *awaited)
-{
-    tdi_lock(TDI_LOCK_STORAGE);
-    const bool is_handed = storage->latest == awaited;
-    if (is_handed) {
-        storage->latest = td_stream_retain(stream);
-    }
-    tdi_unlock(TDI_LOCK_STORAGE);
-    td_stream_release(is_handed ? awaited : NULL);
-}
-
 td_status tdi_storages_begin(const tdi_pointer_set *storages, td_stream *stream)
 {
-    td_stream *awaited = NULL; /* only compared: it may have been freed */
     for (size_t i = 0; i < storages->count; i++) {
         tdi_storage *storage = storages->members[i];
-        td_stream *latest = storage->latest;
-        if (latest != NULL && latest != stream && is_tracked(storage, stream)) {
-            if (latest == awaited) {
-                skip_wait(storage, stream, awaited);
-            }
-            awaited = latest;
+        if (is_tracked(storage, stream)) {
+            TDI_TRY(hand_over(stream, &storage->latest, storages->members + i + 1,
+                              storages->count - i - 1));
         }
         TDI_TRY(tdi_storage_begin(storage, stream));
     }

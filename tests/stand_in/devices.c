@@ -3,6 +3,7 @@
 
 #include "treadle/module.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 enum {
@@ -14,6 +15,19 @@ stand_in_state stand_in = {.follows = stream_follows};
 static char contexts[MAX_GPUS];
 static _Thread_local char *context_stack[MAX_CONTEXT_DEPTH];
 static _Thread_local int context_depth;
+
+static pthread_mutex_t turns = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+int begin_turn(void)
+{
+    return pthread_mutex_lock(&turns);
+}
+
+void end_turn(const int *turn)
+{
+    (void)turn;
+    pthread_mutex_unlock(&turns);
+}
 
 int current_gpu(void)
 {
@@ -98,6 +112,7 @@ int cuDeviceCanAccessPeer(int *can_access, int device, int peer)
 
 int cuDevicePrimaryCtxRetain(void **context, int device)
 {
+    TAKE_TURN();
     stand_in.contexts++;
     *context = &contexts[device];
     return 0;

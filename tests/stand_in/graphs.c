@@ -133,6 +133,7 @@ int cuGraphLaunch(void *executable, void *stream)
 
 static int destroy(chain *graph, bool is_executable)
 {
+    TAKE_TURN();
     if (graph->is_executable != is_executable) {
         return INVALID_VALUE;
     }

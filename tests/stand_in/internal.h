@@ -1,4 +1,4 @@
-/* What the stand-in driver's files share. It serves one thread at a time. */
+/* What the stand-in driver's files share. Threads take turns in it. */
 #ifndef TREADLE_TESTS_STAND_IN_INTERNAL_H
 #define TREADLE_TESTS_STAND_IN_INTERNAL_H
 
@@ -22,8 +22,14 @@ enum {
     ILLEGAL_ADDRESS = 700
 };
 
-/* Returns from a driver function that has no context, or a spoilt one. */
+/* Keeps other threads out of the driver until the end of the block. */
+#define TAKE_TURN() __attribute__((cleanup(end_turn), unused)) const int turn = begin_turn()
+int begin_turn(void);
+void end_turn(const int *turn);
+
+/* Takes a turn, and returns from a driver function that has no context, or a spoilt one. */
 #define REQUIRE_CONTEXT()                                                                          \
+    TAKE_TURN();                                                                                   \
     do {                                                                                           \
         if (current_gpu() < 0 || stand_in.sticky_error != 0) {                                     \
             return current_gpu() < 0 ? INVALID_CONTEXT : stand_in.sticky_error;                    \

@@ -11,7 +11,8 @@ typedef struct block {
     char *data;
     size_t bytes;
     int gpu; /* or PINNED */
-    work latest;
+    work written;
+    int64_t read[MAX_STREAMS]; /* the number of each stream's latest work that read it */
 } block;
 
 static block *blocks;
@@ -27,14 +28,21 @@ static block **find_link(const void *address)
 }
 
 /* Whether the bytes lie within one block, or are pageable host memory. */
-static bool use(const void *address, size_t bytes, work now)
+static bool use(const void *address, size_t bytes, work now, bool writes)
 {
     block *found = *find_link(address);
     if (found == NULL) {
         return true;
     }
-    stand_in.races += !is_ordered(found->latest, now);
-    found->latest = now;
+    stand_in.races += !is_ordered(found->written, now);
+    for (int stream = 0; writes && stream < MAX_STREAMS; stream++) {
+        stand_in.races += !is_ordered((work){stream, found->read[stream]}, now);
+    }
+    if (writes) {
+        found->written = now;
+    } else {
+        found->read[now.stream] = now.number;
+    }
     return (size_t)((const char *)address - found->data) + bytes <= found->bytes;
 }
 
@@ -52,7 +60,7 @@ static int allocate(void **out, size_t bytes, int gpu, work now)
         free(fresh);
         return TDI_CU_OUT_OF_MEMORY;
     }
-    *fresh = (block){.next = blocks, .data = *out, .bytes = bytes, .gpu = gpu, .latest = now};
+    *fresh = (block){.next = blocks, .data = *out, .bytes = bytes, .gpu = gpu, .written = now};
     blocks = fresh;
     bytes_in_use[gpu] += bytes;
     stand_in.allocations++;
@@ -66,7 +74,7 @@ static int release(void *address, work now)
     if (found == NULL || found->data != address) {
         return INVALID_VALUE;
     }
-    use(address, found->bytes, now);
+    use(address, found->bytes, now, true);
     *link = found->next;
     bytes_in_use[found->gpu] -= found->bytes;
     stand_in.allocations--;
@@ -133,6 +141,7 @@ int cuMemPoolSetAttribute(void *pool, int attribute, void *value)
 
 int cuMemPoolGetAttribute(void *pool, int attribute, void *value)
 {
+    TAKE_TURN();
     *(uint64_t *)value = *(size_t *)pool;
     return attribute == TDI_CU_POOL_RESERVED ? 0 : INVALID_VALUE;
 }
@@ -145,6 +154,7 @@ int cuMemPoolTrimTo(void *pool, size_t bytes)
 
 int memory_type_of(const void *address)
 {
+    TAKE_TURN();
     const block *found = *find_link(address);
     if (found == NULL) {
         return 0;
@@ -154,6 +164,7 @@ int memory_type_of(const void *address)
 
 int cuPointerGetAttribute(void *value, int attribute, const void *address)
 {
+    TAKE_TURN();
     const block *found = *find_link(address);
     if (found != NULL && attribute == TDI_CU_POINTER_MEMORY_TYPE) {
         *(int *)value = memory_type_of(address);
@@ -170,7 +181,7 @@ int cuMemcpyAsync(void *dst, const void *src, size_t bytes, void *stream)
 {
     REQUIRE_CONTEXT();
     const work now = queue_work(stream);
-    if (!use(src, bytes, now) || !use(dst, bytes, now)) {
+    if (!use(src, bytes, now, false) || !use(dst, bytes, now, true)) {
         return INVALID_VALUE;
     }
     memcpy(dst, src, bytes);
@@ -180,7 +191,7 @@ int cuMemcpyAsync(void *dst, const void *src, size_t bytes, void *stream)
 int cuMemsetD8Async(void *dst, unsigned char value, size_t bytes, void *stream)
 {
     REQUIRE_CONTEXT();
-    if (!use(dst, bytes, queue_work(stream))) {
+    if (!use(dst, bytes, queue_work(stream), true)) {
         return INVALID_VALUE;
     }
     memset(dst, value, bytes);

@@ -28,11 +28,13 @@ typedef struct stand_in_state {
     int waits;        /* of a stream for an event */
     int stream_flags; /* of the latest new stream, as is the next */
     int stream_priority;
-    int races; /* copies, fills and frees that did not follow the previous use of their memory */
+    int races;      /* copies, fills and frees not ordered after a use that they conflict with */
     char image[64]; /* the start of the latest module; the stand-in NVRTC writes its target there */
     bool (*refuses_memory)(void); /* if a test sets it, it is asked at each allocation */
     /* Whether later work on a stream follows all that `other` holds. NULL is GPU 0's default. */
     bool (*follows)(void *stream, void *other);
+    /* If set, it is called when a stream has been made to wait, with the driver free for others. */
+    void (*_Atomic after_wait)(void);
 } stand_in_state;
 
 static inline int64_t stand_in_setting(const char *name, int64_t fallback)

@@ -52,6 +52,7 @@ bool is_ordered(work earlier, work later)
 
 bool stream_follows(void *stream, void *other)
 {
+    TAKE_TURN();
     const int index = (int)(find_queue(other, 0) - queues);
     const work latest = {index, queues[index].clock.ended[index]};
     return is_ordered(latest, (work){.stream = (int)(find_queue(stream, 0) - queues)});
@@ -108,12 +109,21 @@ int cuCtxSynchronize(void)
     return 0;
 }
 
-int cuStreamWaitEvent(void *stream, void *event, unsigned flags)
+static int wait_for_event(void *stream, void *event, unsigned flags)
 {
     REQUIRE_CONTEXT();
     advance(&find_queue(stream, current_gpu())->clock, &((marker *)event)->clock);
     stand_in.waits++;
     return flags == 0 ? 0 : INVALID_VALUE;
+}
+
+int cuStreamWaitEvent(void *stream, void *event, unsigned flags)
+{
+    const int result = wait_for_event(stream, event, flags);
+    if (stand_in.after_wait != NULL) {
+        stand_in.after_wait();
+    }
+    return result;
 }
 
 int cuEventCreate(void **event, unsigned flags)
@@ -132,7 +142,10 @@ int cuEventCreate(void **event, unsigned flags)
 int cuEventDestroy(void *event)
 {
     free(event);
-    stand_in.events--;
+    {
+        TAKE_TURN();
+        stand_in.events--;
+    }
     REQUIRE_CONTEXT();
     return 0;
 }
