@@ -1,6 +1,8 @@
 /* The module, its hooks into the package, and the translation of failures. */
 #include "kernel.h"
 
+#include "jit/underway.h"
+
 #include <string.h>
 
 tdpy_hook_table tdpy_hooks;
@@ -128,6 +130,7 @@ PyMODINIT_FUNC PyInit__core(void)
     if (module == NULL) {
         return NULL;
     }
+    Py_AtExit(tdi_compilations_finish); /* a daemon thread may be compiling */
     if (PyModule_AddStringConstant(module, "version", td_version()) < 0 ||
         PyModule_AddFunctions(module, tdpy_hierarchy_functions) < 0 ||
         PyModule_AddFunctions(module, tdpy_runtime_functions) < 0 ||

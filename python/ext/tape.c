@@ -146,6 +146,9 @@ static PyObject *add_callback(PyObject *self, PyObject *index)
 /* An exception stays pending in this thread until the sweep has returned. */
 static td_status call_back(void *callbacks, int64_t number)
 {
+    if (!Py_IsInitialized()) { /* a daemon thread has outlived Python */
+        return TD_INVALID;
+    }
     const PyGILState_STATE state = PyGILState_Ensure();
     PyObject *function = PySequence_GetItem(callbacks, (Py_ssize_t)number);
     PyObject *result = function != NULL ? PyObject_CallNoArgs(function) : NULL;

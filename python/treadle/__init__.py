@@ -71,6 +71,7 @@ from treadle._event import (
     synchronize_event,
     wait_event,
 )
+from treadle._forking import late_import as _late_import
 from treadle._fusion import explain, fuse
 from treadle._geometry.bvh import Bvh
 from treadle._geometry.hash_grid import HashGrid
@@ -222,6 +223,7 @@ else:
 
     def __getattr__(name: str) -> object:
         if name in ("autograd", "cv", "examples", "io", "optim", "ray", "render", "sim", "utils"):
-            return _importlib.import_module(f"treadle.{name}")
+            with _late_import():
+                return _importlib.import_module(f"treadle.{name}")
         reason = _intrinsics.explain_missing(name)
         raise AttributeError(f"module 'treadle' has no attribute {name!r}{reason}")

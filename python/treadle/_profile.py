@@ -1,6 +1,5 @@
 """td.profile."""
 
-import functools
 import operator
 import os
 import struct
@@ -10,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 from treadle import _core
+from treadle._forking import cached_property
 from treadle._profile_records import Event, Row, format_table, make_rows
 
 _EVENT_LAYOUT = "8q"  # tdi_log_event
@@ -85,7 +85,7 @@ class profile:
         """How many calls are missing from `events` and the trace."""
         return self._log.dropped + self._log.lost
 
-    @functools.cached_property
+    @cached_property
     def rows(self) -> list[Row]:
         """The table, as named tuples.
 
@@ -94,7 +94,7 @@ class profile:
         """
         return make_rows(self._log.totals)
 
-    @functools.cached_property
+    @cached_property
     def events(self) -> list[Event]:
         """The calls in the order in which they were made, as named tuples.
 

@@ -6,6 +6,7 @@
 /* A thread that holds a lock may take only those below it. */
 typedef enum tdi_lock_id {
     TDI_LOCK_KERNELS,
+    TDI_LOCK_LOADER,
     TDI_LOCK_OBJECTS,
     TDI_LOCK_STORAGE,
     TDI_LOCK_STREAMS,

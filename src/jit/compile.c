@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "device/nvrtc.h"
+#include "jit/underway.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -141,11 +142,13 @@ td_status tdi_compile_for_gpu(const tdi_source *source, int arch, tdi_blob *out)
     if (!source->skips_cache && tdi_cache_read(key, out)) {
         return TD_OK;
     }
+    TDI_TRY(tdi_compilation_begin());
     tdi_arena arena = {0};
     const td_status status = run_nvrtc(&arena, source, &chosen, out);
     tdi_arena_free(&arena);
     if (status == TD_OK && !source->skips_cache) {
         tdi_cache_write(key, out);
     }
+    tdi_compilation_end();
     return status;
 }

@@ -1,5 +1,7 @@
 #include "jit/folder.h"
 
+#include "jit/underway.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -17,7 +19,9 @@ td_status tdi_folder_new(tdi_path *out)
         parent = "/tmp";
     }
     snprintf(out->text, sizeof out->text, "%s/treadle-XXXXXX", parent);
+    TDI_TRY(tdi_compilation_begin());
     if (mkdtemp(out->text) == NULL) {
+        tdi_compilation_end();
         return tdi_fail(TD_COMPILE_FAILED, "cannot make a folder in %s: %s. Set TMPDIR to another",
                         parent, strerror(errno));
     }
@@ -34,6 +38,7 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 void tdi_folder_remove(const tdi_path *folder)
 {
     nftw(folder->text, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    tdi_compilation_end();
 }
 
 static bool join(const tdi_path *folder, const char *name, tdi_path *out)

@@ -9,7 +9,8 @@ typedef struct tdi_path {
     char text[1024];
 } tdi_path;
 
-/* Makes a folder in TMPDIR, else /tmp. Its path is absolute. */
+/* Makes a folder in TMPDIR, else /tmp. Its path is absolute. Until it is removed, it counts as a
+ * compilation that is under way. */
 td_status tdi_folder_new(tdi_path *out);
 
 /* Removes the folder with all that is in it. */

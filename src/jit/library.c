@@ -1,5 +1,6 @@
 #include "jit/library.h"
 
+#include "base/lock.h"
 #include "base/sanitize.h"
 
 #include <dlfcn.h>
@@ -12,6 +13,17 @@
 static void publish_libm(void)
 {
     dlopen("libm.so.6", RTLD_LAZY | RTLD_GLOBAL);
+}
+
+/* The lock keeps a fork from copying the loader's lists while they change. */
+static void *load(const char *path)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    tdi_lock(TDI_LOCK_LOADER);
+    pthread_once(&once, publish_libm);
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    tdi_unlock(TDI_LOCK_LOADER);
+    return handle;
 }
 
 /* A sanitizer's report reads line numbers from the file, after its folder has gone. Half of the
@@ -42,15 +54,13 @@ static void explain_failure(void)
 td_status tdi_library_open(const tdi_blob *object, const tdi_path *folder, const char *entry,
                            tdi_library *out)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, publish_libm);
     TDI_TRY(tdi_folder_write(folder, "module.so", object->data, object->size));
     tdi_path path = tdi_folder_path(folder, "module.so");
     tdi_library library = {.file = TDI_SANITIZED ? hold_open(&path) : -1};
     if (library.file >= 0) {
         snprintf(path.text, sizeof path.text, "/proc/%d/fd/%d", (int)getpid(), library.file);
     }
-    library.handle = dlopen(path.text, RTLD_NOW | RTLD_LOCAL);
+    library.handle = load(path.text);
     library.entry = library.handle != NULL ? dlsym(library.handle, entry) : NULL;
     if (library.entry == NULL) {
         explain_failure();
@@ -64,7 +74,9 @@ td_status tdi_library_open(const tdi_blob *object, const tdi_path *folder, const
 void tdi_library_close(const tdi_library *library)
 {
     if (library->handle != NULL) {
+        tdi_lock(TDI_LOCK_LOADER);
         dlclose(library->handle);
+        tdi_unlock(TDI_LOCK_LOADER);
     }
     if (library->file >= 0) {
         close(library->file);

@@ -20,6 +20,8 @@ _RAISE_ON_IMPORT = ("treadle.cuda.gl", "treadle.cuda.sparse")
 # CV-CUDA has names such as `_3U8`.
 _PUBLIC = re.compile(r"[A-Za-z]\w*|_\d\w+")
 
+griffe.stdlib_decorators["treadle._forking.cached_property"] = {"cached", "property"}
+
 
 class Name(NamedTuple):
     """`value` is UNSET for an attribute of instances, and `seen` is None if it is invisible."""

@@ -2,13 +2,13 @@
 
 import ast
 import builtins
-import functools
 import inspect
 import linecache
 import unicodedata
 from collections.abc import Callable
 from typing import Any
 
+from treadle._forking import cached_property
 from treadle._lang.errors import KernelError
 
 
@@ -52,7 +52,7 @@ class Definition:
         """Every name that the body can see, with its present value."""
         return vars(builtins) | self.function.__globals__ | self._closure()
 
-    @functools.cached_property
+    @cached_property
     def signature(self) -> inspect.Signature:
         """The parameters, with their annotations evaluated."""
         try:
@@ -60,7 +60,7 @@ class Definition:
         except Exception as error:
             raise self.error(f"an annotation cannot be read: {error}", self.tree) from None
 
-    @functools.cached_property
+    @cached_property
     def tree(self) -> ast.FunctionDef:
         """The syntax tree, whose positions are those of the file."""
         first = self.function.__code__.co_firstlineno

@@ -1,7 +1,6 @@
 """Functions that kernels can call: users' `@func`s and the builtins, with their overloads."""
 
 import copy
-import functools
 import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +9,7 @@ from typing import Any, Self, TypeVar, cast
 import numpy as np
 
 from treadle import _values
+from treadle._forking import cached_property
 from treadle._lang.definition import Definition
 from treadle._values import (
     FLOAT_TYPES,
@@ -47,15 +47,15 @@ class Overload:
         self.grad: Definition | None = None
         self.replay: Definition | None = None
 
-    @functools.cached_property
+    @cached_property
     def definition(self) -> Definition:
         return Definition(self.body)
 
-    @functools.cached_property
+    @cached_property
     def parameters(self) -> dict[str, Any]:
         return _parameter_types(self.definition)
 
-    @functools.cached_property
+    @cached_property
     def references(self) -> frozenset[str]:
         return frozenset(
             name
@@ -171,7 +171,7 @@ class Function:
         # By the addresses of the arguments' classes, since float64 equals NumPy's, a literal.
         self._host_calls: dict[tuple[int, ...], tuple[Body, list[Body], tuple[type, ...]]] = {}
 
-    @functools.cached_property
+    @cached_property
     def _overloads(self) -> list[Overload]:
         """In order of definition, less those that a later one with the same types replaced."""
         return list({tuple(each.parameters.values()): each for each in self._defined}.values())

@@ -11,6 +11,7 @@ from typing import Any
 
 from treadle import _core, _runtime, config
 from treadle._errors import InvalidError
+from treadle._forking import cached_property, late_import
 from treadle._lang.arguments import infer_type
 from treadle._lang.definition import Definition
 from treadle._lang.errors import KernelError
@@ -51,7 +52,7 @@ class Kernel:
     def __call__(self, *args: Any, **kwargs: Any) -> None:
         raise TypeError(f"a kernel is not called: use launch({self.key}, dim, inputs)")
 
-    @functools.cached_property
+    @cached_property
     def _types(self) -> dict[str, Any]:
         """The type or pattern of each parameter."""
         types = {}
@@ -71,7 +72,7 @@ class Kernel:
         node = next(node for node in nodes if isinstance(node, ast.arg) and node.arg == name)
         return KernelError(f"parameter '{name}': {error}\n{self._definition.place(node)}")
 
-    @functools.cached_property
+    @cached_property
     def _generic_parameters(self) -> list[tuple[int, str, Any]]:
         return [(i, *item) for i, item in enumerate(self._types.items()) if is_generic(item[1])]
 
@@ -84,7 +85,8 @@ class Kernel:
         self._launcher = None
 
     def _translate(self, options: Mapping[str, Any]) -> _core.Program:
-        from treadle._lang.translate import build_program  # only programs with kernels pay for it
+        with late_import():  # only programs with kernels pay for it
+            from treadle._lang.translate import build_program
 
         return build_program(
             self._definition,

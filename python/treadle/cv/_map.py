@@ -14,6 +14,7 @@ from treadle import _core
 from treadle._array import array
 from treadle._creation import empty
 from treadle._errors import InvalidError
+from treadle._forking import late_import
 from treadle._lang.arguments import value_bytes
 from treadle._lang.function import Function
 from treadle._launch import launch
@@ -65,9 +66,10 @@ class _Mapping:
         self.stage = _core.pixel_function(kernel.program)
 
     def kernel(self, func: Function, rank: int) -> Elementwise:
-        from treadle._lang.elementwise import Elementwise
-
         if rank not in self._kernels:
+            with late_import():
+                from treadle._lang.elementwise import Elementwise
+
             self._kernels[rank] = Elementwise(func, self.overload, self.pixels, self.values, rank)
         return self._kernels[rank]
 

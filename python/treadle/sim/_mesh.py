@@ -1,10 +1,11 @@
 """Triangles that give a body its look and its mass."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from treadle._forking import cached_property
 
 
 class Mesh:

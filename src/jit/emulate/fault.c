@@ -1,10 +1,10 @@
 #include "jit/emulate/fault.h"
 
+#include "base/lock.h"
 #include "base/sanitize.h"
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -76,13 +76,15 @@ static void handle(int number, siginfo_t *info, void *context)
 
 void tdi_faults_catch(void)
 {
-    static atomic_bool was_installed[NSIG];
+    static bool was_installed[NSIG];
+    tdi_lock(TDI_LOCK_LOADER);
     for (size_t i = 0; !TDI_SANITIZED && i < TDI_COUNT_OF(fault_signals); i++) {
         const int number = fault_signals[i];
         struct sigaction action;
         sigaction(number, NULL, &action);
         /* To go in front of a later handler, which passes signals back, would make a loop. */
-        if (!atomic_exchange(&was_installed[number], true) || action.sa_handler == SIG_DFL) {
+        if (!was_installed[number] || action.sa_handler == SIG_DFL) {
+            was_installed[number] = true;
             earlier_actions[number] = action;
             /* The mask stays the one that the earlier handler expects. */
             action.sa_flags =
@@ -91,6 +93,7 @@ void tdi_faults_catch(void)
             sigaction(number, &action, NULL);
         }
     }
+    tdi_unlock(TDI_LOCK_LOADER);
 }
 
 td_status tdi_fault_trap_open(tdi_fault_trap *trap)
