@@ -83,8 +83,14 @@ bool tdi_cache_read(tdi_hash key, tdi_blob *out)
 {
     char path[ENTRY_PATH_MAX];
     entry_path(path, key, "");
-    FILE *file = fopen(path, "rbe");
+    /* Opening a named pipe would otherwise wait for ever. */
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return false;
+    }
+    FILE *file = fdopen(descriptor, "rb");
     if (file == NULL) {
+        close(descriptor);
         return false;
     }
     struct stat facts;
