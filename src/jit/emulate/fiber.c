@@ -138,10 +138,16 @@ bool tdi_fiber_guards(const tdi_fiber *fiber, const void *address)
     return (uintptr_t)fiber->stack - 1 - (uintptr_t)address < GUARD_BYTES;
 }
 
+/* qemu reports success for any advice, even one that does not exist. */
+static bool heeds_advice(void *page)
+{
+    return madvise(page, 0, -1) != 0;
+}
+
 /* Whether the guard took a mapping. When none can be spared, the stack goes without. */
 static bool install_guard(void *guard)
 {
-    if (madvise(guard, GUARD_BYTES, INSTALL_GUARD) == 0) {
+    if (madvise(guard, GUARD_BYTES, INSTALL_GUARD) == 0 && heeds_advice(guard)) {
         return false;
     }
     if (split_mappings++ < MAX_SPLIT_MAPPINGS && mprotect(guard, GUARD_BYTES, PROT_NONE) == 0) {
