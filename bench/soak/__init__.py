@@ -1,0 +1,1 @@
+"""A million calls of every kind, to show that memory stays flat."""
