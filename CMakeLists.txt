@@ -8,6 +8,11 @@ project(treadle VERSION ${version} LANGUAGES C
 option(TREADLE_PYTHON "Build the Python extension" ${SKBUILD})
 option(TREADLE_TESTS "Build the C tests and examples" OFF)
 option(TREADLE_SANITIZE "Build with ASan and UBSan" OFF)
+option(TREADLE_SANITIZE_THREADS "Build with gcc's TSan" OFF)
+# A sanitized extension loads only into a Python that has the sanitizer preloaded.
+include(CMakeDependentOption)
+cmake_dependent_option(TREADLE_PYTHON_IN_PLACE "Leave the extension in python/treadle" ON
+                       "NOT TREADLE_SANITIZE;NOT TREADLE_SANITIZE_THREADS" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -24,6 +29,13 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 if(TREADLE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
+elseif(TREADLE_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread -g1)
+  add_link_options(-fsanitize=thread)
+  # TSan keeps one list of calls for a thread, which its fibers would overflow.
+  file(GLOB fiber_sources src/jit/emulate/*.c)
+  set_source_files_properties(${fiber_sources} PROPERTIES
+                              COMPILE_OPTIONS --param=tsan-instrument-func-entry-exit=0)
 endif()
 
 find_package(Threads REQUIRED)
@@ -65,7 +77,7 @@ if(TREADLE_TESTS)
   enable_language(CXX)
   enable_testing()
   add_subdirectory(tests/c)
-  if(TREADLE_PYTHON AND NOT TREADLE_SANITIZE)
+  if(TREADLE_PYTHON AND TREADLE_PYTHON_IN_PLACE)
     find_package(Python REQUIRED COMPONENTS Interpreter)
     set(TREADLE_COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/python
                         ${Python_EXECUTABLE} -m treadle)

@@ -64,6 +64,8 @@ fuzz: $(call needs,build)
 	    tests/fuzz/fuzz_$$name -max_total_time=600 -max_len=600 -len_control=0 -timeout=20 \
 	        -artifact_prefix=$$name- $(ARGS) corpus/$$name || exit; done
 
+include tests/reliability/checks.mk
+
 # Warp is large, so a run that names its peers does not install it.
 bench: build $(call needs,bench nvrtc $(if $(findstring --peers,$(ARGS)),,warp))
 	$(RUN) -m bench $(ARGS)

@@ -15,7 +15,7 @@ set_target_properties(_core PROPERTIES PREFIX "" SUFFIX ".abi3.so")
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION treadle)
-elseif(NOT TREADLE_SANITIZE) # that one loads only into a Python that has ASan preloaded
+elseif(TREADLE_PYTHON_IN_PLACE)
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY
                                          ${PROJECT_SOURCE_DIR}/python/treadle)
 endif()

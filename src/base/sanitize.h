@@ -1,4 +1,4 @@
-/* ASan's interface, or nothing if the library is built without it. */
+/* Which sanitizers the library is built with, and ASan's interface or nothing. */
 #ifndef TDI_BASE_SANITIZE_H
 #define TDI_BASE_SANITIZE_H
 
@@ -8,6 +8,18 @@
 #if __has_feature(address_sanitizer)
 #define TDI_SANITIZED 1
 #endif
+#endif
+
+#if defined(__SANITIZE_THREAD__)
+#define TDI_THREADS_SANITIZED 1
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define TDI_THREADS_SANITIZED 1
+#endif
+#endif
+
+#ifndef TDI_THREADS_SANITIZED
+#define TDI_THREADS_SANITIZED 0
 #endif
 
 #ifdef TDI_SANITIZED

@@ -21,6 +21,9 @@ enum {
 static const char *optimisation_flags(const char *source, bool vectorises)
 {
     const bool is_huge = strlen(source) > HUGE_SOURCE;
+    if (TDI_THREADS_SANITIZED) {
+        return "-O1 -g1 -fsanitize=thread";
+    }
     return TDI_SANITIZED ? "-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
            : vectorises  ? "-O3"
            : is_huge     ? "-O1 --param=ira-max-loops-num=0"

@@ -8,6 +8,11 @@ function(treadle_wrap_heap target)
   endforeach()
 endfunction()
 
+set(seconds 600)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set(seconds 3000)
+endif()
+
 # Each test_NAME.c is one program and one test. It may use the library's internal headers.
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${test_sources})
@@ -24,7 +29,7 @@ foreach(source ${test_sources})
   if(name MATCHES "_no_memory_")
     treadle_wrap_heap(${name})
   endif()
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${seconds}
                        ENVIRONMENT "${environment}")
 endforeach()
 

@@ -251,9 +251,11 @@ static void test_changed_file_is_rebuilt(const tdi_path *folder)
 static void test_cache_and_compiler(const tdi_path *folder)
 {
     const tdi_source source = {.main = {"k.cu", "__global__ void k(int *out) { *out = 8; }"}};
-    const char script[] = "#!/bin/sh\nprintf x >> \"$0.runs\"\nexec c++ \"$@\"\n";
+    const char script[] = "#!/bin/sh\nprintf x >> \"$0.runs\"\nexec ${REAL_CXX:-c++} \"$@\"\n";
     const tdi_path compiler = tdi_folder_path(folder, "my compiler");
     CHECK_OK(tdi_folder_write(folder, "my compiler", script, strlen(script)));
+    const char *real = getenv("CXX");
+    CHECK(real == NULL || setenv("REAL_CXX", real, 1) == 0);
     CHECK(chmod(compiler.text, 0700) == 0 && setenv("CXX", compiler.text, 1) == 0);
     for (int round = 0; round < 2; round++) {
         tdi_blob runs;

@@ -53,9 +53,11 @@ int main(void)
     photo = ramp(td_cpu(), SHAPE(600, 700, 3));
     wanted = blur();
 
+    /* TSan and qemu abort when the child of a process with threads starts one. */
+    const int forks = getenv("TREADLE_TEST_NO_FORKS") != NULL ? 0 : FORKS;
     CHECK_OK(td_set_num_threads(4));
     check_blur();
-    for (int i = 0; i < FORKS; i++) {
+    for (int i = 0; i < forks; i++) {
         in_child(check_blur, NULL);
         check_blur();
     }
@@ -66,7 +68,7 @@ int main(void)
         CHECK(pthread_create(&callers[i], NULL, call_repeatedly, names[i]) == 0);
     }
 #ifndef __SANITIZE_ADDRESS__ /* whose allocator may be locked by another thread at the fork */
-    for (int i = 0; i < FORKS; i++) {
+    for (int i = 0; i < forks; i++) {
         in_child(check_blur, NULL);
     }
 #endif

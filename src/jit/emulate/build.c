@@ -149,6 +149,11 @@ static void add_code_flags(const build *b, tdi_command *command)
         /* A short vector loop is otherwise bound by its own branch. */
         tdi_command_add_words(command, "-funroll-loops --param=max-unroll-times=2");
     }
+    if (TDI_THREADS_SANITIZED) {
+        /* TSan keeps one list of calls for a thread, which its fibers would overflow. */
+        tdi_command_add_words(command,
+                              "-g1 -fsanitize=thread --param=tsan-instrument-func-entry-exit=0");
+    }
     if (TDI_SANITIZED) {
         tdi_command_add_words(command, "-g1 -fsanitize=address,undefined -fno-sanitize=vptr "
                                        "-fno-sanitize-recover=all");
@@ -203,7 +208,8 @@ static td_status build_and_store(build *b, tdi_hash key, tdi_blob *out)
 
 static td_status make_key(const tdi_source *source, tdi_hash *out)
 {
-    const char settings[] = {TDI_SANITIZED, (char)tdi_host_isa(), source->builds_quickly};
+    const char settings[] = {TDI_SANITIZED, TDI_THREADS_SANITIZED, (char)tdi_host_isa(),
+                             source->builds_quickly};
     tdi_hash key = tdi_hash_string(TDI_HASH_START, "cpu " TD_VERSION);
     key = tdi_hash_string(key, td_device_name(td_cpu()));
     key = tdi_source_hash(tdi_hash_bytes(key, settings, sizeof settings), source);
