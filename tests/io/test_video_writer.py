@@ -208,6 +208,17 @@ def test_sound_is_interleaved_and_ends_with_a_part(tmp_path):
     assert ffmpeg_sound(path)[1] == pytest.approx(25, abs=0.05)
 
 
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path, suffix):
+    source = make_video(tmp_path / "a.avi", sounds=["mp2"], sound_title="cafe")
+    before, after = source.read_bytes().split(b"cafe")
+    source.write_bytes(before + "café".encode("latin-1") + after)
+    path = rewrite(source, tmp_path / f"b{suffix}")
+    assert len(read(path)[1]) == len(pictures())
+    if suffix == ".mkv":
+        assert "caf\N{REPLACEMENT CHARACTER}".encode() in path.read_bytes()
+
+
 def test_a_video_may_replace_its_source(tmp_path):
     path = make_video(tmp_path / "a.mp4", sounds=["aac"])
     sound = sound_packets(path)

@@ -31,6 +31,7 @@ def make_video(
     sounds=(),
     sound_start=0.0,
     sound_seconds=0.5,
+    sound_title=None,
     matrix=None,
     muxer=None,
     muxer_options=None,
@@ -49,6 +50,8 @@ def make_video(
             setattr(video.codec_context, name, value)
         video.set_display_matrix(matrix)
         tracks = [file.add_stream(name, 48000, layout="mono") for name in sounds]
+        if sound_title:
+            tracks[0].metadata["title"] = sound_title
         packets = []
         for frame, start in zip(frames, starts, strict=True):
             frame.pts, frame.time_base = start, MILLISECOND

@@ -38,13 +38,16 @@ def open_input(path: Path, max_pixels: int, hwaccel: object = None) -> Any:
     if not stat.S_ISREG(mode):
         raise DecodeError(path, "it is not a regular file")
     path.open("rb").close()  # a lack of permission is not damage
+    av = pyav()
+    # PyAV 18, the last for Python 3.11, refuses tags that are not UTF-8 unless told otherwise.
+    lenience = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
     with blaming(path):
-        return pyav().open(
+        return av.open(
             url_of(path),
             options=pixel_limit_options(max_pixels),
             container_options={"format_whitelist": DEMUXERS, "protocol_whitelist": "file"},
-            metadata_errors="replace",
             hwaccel=hwaccel,
+            **lenience,
         )
 
 

@@ -105,7 +105,9 @@ class _Track:
         self._stream.disposition = source.disposition.value
         for key in ("language", "title"):
             if key in source.metadata:
-                self._stream.metadata[key] = source.metadata[key]
+                # The new container's tags must be UTF-8, whatever the source's were.
+                raw = source.metadata[key].encode(errors="surrogateescape")
+                self._stream.metadata[key] = raw.decode(errors="replace")
         self._restarts = has_broadcast_clock(source.container)
         self._shift = -round(origin / source.time_base)
         self._last: tuple[int, int] | None = None
@@ -140,7 +142,7 @@ class _EncodedTrack(_Track):
     def _add_stream(self, output: Any, kind: Container) -> Any:
         layout = _LAYOUTS.get(self._source.codec_context.channels, "stereo")
         stream = output.add_stream(kind.sound_encoder, _SAMPLE_RATE, layout=layout)
-        stream.bit_rate = _BITS_PER_CHANNEL * stream.codec_context.channels
+        stream.codec_context.bit_rate = _BITS_PER_CHANNEL * stream.codec_context.channels
         self._starts_at_zero = kind.muxer == "avi"
         self._graph: Any = None
         self._form: tuple[object, ...] = ()
