@@ -4,7 +4,7 @@ execute_process(COMMAND ${NM} --dynamic --defined-only ${LIBRARY} OUTPUT_VARIABL
 string(REGEX MATCHALL "[^ \n]+\n" exported "${table}")
 list(TRANSFORM exported STRIP)
 
-file(GLOB headers ${HEADERS}/*.h)
+file(GLOB_RECURSE headers ${HEADERS}/*.h)
 foreach(header ${headers})
   file(READ ${header} text)
   string(REGEX MATCHALL "\nTD_API [^(]+" found "${text}")

@@ -22,7 +22,8 @@ def _compile(source: str, *flags: str) -> str:
 
 
 def _includes(pattern: str) -> str:
-    return "".join(f"#include <treadle/{path.name}>\n" for path in sorted(INCLUDE.rglob(pattern)))
+    paths = sorted(path.relative_to(INCLUDE) for path in INCLUDE.rglob(pattern))
+    return "".join(f"#include <{path}>\n" for path in paths)
 
 
 def _preprocessed() -> tuple[str, list[str]]:
