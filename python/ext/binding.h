@@ -98,19 +98,19 @@ bool tdpy_choose_stream(PyObject *given, td_device *device, td_stream **out);
 
 bool tdpy_add_graph_type(PyObject *module);
 
-/* grid.c */
+/* geometry/grid.c */
 
 extern PyMethodDef tdpy_grid_functions[];
 
-/* pixels.c */
+/* io/pixels.c */
 
 extern PyMethodDef tdpy_pixel_functions[];
 
-/* hierarchy.c */
+/* geometry/hierarchy.c */
 
 extern PyMethodDef tdpy_hierarchy_functions[];
 
-/* object.c */
+/* geometry/object.c */
 
 bool tdpy_add_handle_type(PyObject *module);
 
@@ -151,7 +151,7 @@ PyObject *tdpy_array_from_capsule(PyObject *type, PyObject *capsule);
 int tdpy_array_get_buffer(PyObject *self, Py_buffer *view, int flags);
 PyObject *tdpy_array_to_capsule(PyObject *self, PyObject *versioned);
 
-/* cuda_runtime.c */
+/* cuda/runtime.c */
 
 bool tdpy_add_cuda(PyObject *module);
 
@@ -166,11 +166,11 @@ bool tdpy_tape_note(PyObject *object);
  */
 bool tdpy_warn_if_untaped(const char *function, PyObject *object);
 
-/* jpeg.c */
+/* io/jpeg.c */
 
 bool tdpy_add_jpeg_type(PyObject *module);
 
-/* letterbox.c */
+/* operators/letterbox.c */
 
 PyObject *tdpy_letterbox_placements(PyObject *module, PyObject *args);
 
@@ -178,7 +178,7 @@ PyObject *tdpy_letterbox_placements(PyObject *module, PyObject *args);
 
 extern PyMethodDef tdpy_profile_functions[];
 
-/* operator.c */
+/* operators/operator.c */
 
 extern PyMethodDef tdpy_operator_functions[];
 

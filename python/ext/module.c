@@ -1,5 +1,5 @@
 /* The module, its hooks into the package, and the translation of failures. */
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 #include "jit/underway.h"
 

@@ -1,5 +1,5 @@
 /* The fused form of cv.map. */
-#include "kernel.h"
+#include "kernels/kernel.h"
 
 #include "image/function.h"
 

@@ -1,5 +1,5 @@
 /* What gives a mesh, a box tree or a hash grid its id. */
-#include "launch.h"
+#include "kernels/launch.h"
 
 #include "launch/objects.h"
 

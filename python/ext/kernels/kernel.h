@@ -1,4 +1,4 @@
-/* What the bindings of the kernel compiler, of launches and of the tape share. */
+/* What the bindings of the kernel compiler and of launches share. */
 #ifndef TDPY_KERNEL_H
 #define TDPY_KERNEL_H
 
@@ -24,7 +24,7 @@ PyObject *tdpy_wrap_program(tdi_program *program);
 /* An "O&" converter from a Program to a borrowed tdi_program *. */
 int tdpy_to_program(PyObject *object, void *program);
 
-/* map.c */
+/* operators/map.c */
 
 extern PyMethodDef tdpy_map_functions[];
 

@@ -4,13 +4,13 @@
 
 #include "binding.h"
 
-/* cuda_runtime.c */
+/* runtime.c */
 
 /* As tdpy_check, with the exceptions of treadle.cuda.driver. */
 bool tdpy_cuda_check(td_status status);
 PyObject *tdpy_cuda_none(td_status status);
 
-/* cuda_memory.c */
+/* memory.c */
 
 typedef struct tdpy_allocation {
     PyObject ob_base;
@@ -23,7 +23,7 @@ extern PyTypeObject *tdpy_allocation_type;
 
 bool tdpy_add_allocation_type(PyObject *module);
 
-/* cuda_module.c */
+/* module.c */
 
 typedef struct tdpy_function {
     PyObject ob_base;
@@ -33,13 +33,13 @@ typedef struct tdpy_function {
 
 bool tdpy_add_module_types(PyObject *module);
 
-/* cuda_launch.c: the ways to call a Function. */
+/* launch.c: the ways to call a Function. */
 
 PyObject *tdpy_function_call(PyObject *self, PyObject *args, PyObject *keywords);
 PyObject *tdpy_prepared_call(PyObject *self, PyObject *args, PyObject *keywords);
 PyObject *tdpy_prepared_async_call(PyObject *self, PyObject *args, PyObject *keywords);
 
-/* cuda_arguments.c */
+/* arguments.c */
 
 /* What keeps a td_argument valid. */
 typedef struct tdpy_held {

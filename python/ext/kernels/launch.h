@@ -57,7 +57,7 @@ bool tdpy_pack(tdpy_packed *packed, PyObject *const *lists);
 /* Then takes the arrays in such lists as the gradients of those. None keeps an array's own. */
 bool tdpy_pack_adjoints(tdpy_packed *packed, PyObject *const *lists);
 
-/* object.c */
+/* geometry/object.c */
 
 /* Tells the tape that is recording of the objects that the call may reach. */
 bool tdpy_note_objects(const tdi_kernel_call *call);
