@@ -97,6 +97,11 @@ typedef struct tdi_extent {
     uintptr_t high;
 } tdi_extent;
 
+static inline bool tdi_extents_meet(tdi_extent a, tdi_extent b)
+{
+    return a.low < b.high && b.low < a.high;
+}
+
 /* The bytes that a strided array spans. */
 tdi_extent tdi_array_extent(const td_array *array);
 

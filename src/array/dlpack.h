@@ -20,8 +20,7 @@ enum {
 };
 enum {
     DLPACK_MAJOR_VERSION = 1,
-    DLPACK_FLAG_BITMASK_READ_ONLY = 1,
-    DLPACK_FLAG_BITMASK_IS_COPIED = 2
+    DLPACK_FLAG_BITMASK_READ_ONLY = 1
 };
 
 typedef struct DLTensor {

@@ -142,7 +142,7 @@ static bool any_pair_overlaps(const td_array *a, const td_array *b)
         const tdi_extent first = part_extent(a, i);
         for (int64_t k = 0; first.low < first.high && k < part_count(b); k++) {
             const tdi_extent second = part_extent(b, k);
-            if (second.low < second.high && first.low < second.high && second.low < first.high) {
+            if (second.low < second.high && tdi_extents_meet(first, second)) {
                 return true;
             }
         }

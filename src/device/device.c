@@ -133,11 +133,6 @@ int td_gpu_count(void)
     return require_gpus() == TD_OK ? gpu_count : 0;
 }
 
-bool tdi_gpus_are_loaded(void)
-{
-    return gpu_count > 0;
-}
-
 td_status td_gpu(int ordinal, td_device **out)
 {
     TDI_REQUIRE(out);

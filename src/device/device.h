@@ -49,9 +49,6 @@ static inline td_status tdi_take_fault(td_device *device)
 /* As td_device_synchronize, but it leaves a kernel's fault for the next wait. */
 td_status tdi_device_drain(td_device *device);
 
-/* Whether this process has loaded a usable GPU. It never loads one. */
-bool tdi_gpus_are_loaded(void);
-
 /* Replaces TREADLE_DEVICE for every thread that has not called td_set_device. */
 void tdi_set_default_device(td_device *device);
 

@@ -94,11 +94,6 @@ typedef struct tdi_pass {
     int unpadded_count; /* the points before the padding, which a constant pixel skips */
 } tdi_pass;
 
-static inline const tdi_job *tdi_pass_job(const tdi_pass *pass, int64_t image)
-{
-    return &pass->jobs[pass->job_count == 1 ? 0 : image];
-}
-
 static inline bool tdi_decodes(const tdi_pass *pass)
 {
     return pass->src_coding.packing != TDI_NOT_SUBSAMPLED;

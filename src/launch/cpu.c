@@ -1,6 +1,7 @@
 #include "launch/cpu.h"
 
 #include "base/clock.h"
+#include "base/integers.h"
 #include "base/parallel.h"
 
 #include <math.h>
@@ -34,11 +35,6 @@ typedef struct job {
     int share_count;
     atomic_llong nanoseconds;
 } job;
-
-static int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
 
 static void locate(const job *j, int64_t thread, int *place)
 {
@@ -80,12 +76,13 @@ static void run_rows(const job *j, int64_t thread, int64_t end)
     int place[TDI_MAX_RANK];
     locate(j, thread, place);
     while (thread < end) {
-        const int room = (int)smaller(row - place[last], end - thread);
+        const int room = (int)tdi_least(row - place[last], end - thread);
         int64_t done = room >= SHORTEST_RUN ? run_most(j, place, room) : 0;
         if (done >= SHORTEST_RUN) {
             plain = 1;
         } else {
-            const int64_t count = smaller(room < SHORTEST_RUN ? room : plain, end - thread - done);
+            const int64_t count =
+                tdi_least(room < SHORTEST_RUN ? room : plain, end - thread - done);
             j->code->threads(j->launch, thread + done, count);
             plain *= room < SHORTEST_RUN ? 1 : 2;
             done += count;
@@ -118,7 +115,7 @@ static void run_shares(void *context, int64_t index, int worker)
         share *s = &j->shares[(home + k) % j->share_count];
         for (int64_t task; s->next < s->end && (task = s->next++) < s->end;) {
             const int64_t first = task * j->task_threads;
-            run_range(j, first, smaller(j->task_threads, j->launch->threads - first));
+            run_range(j, first, tdi_least(j->task_threads, j->launch->threads - first));
         }
     }
     j->nanoseconds += tdi_now() - start;
@@ -128,7 +125,7 @@ static void run_on_pool(job *j, int workers)
 {
     const int64_t tasks = (j->launch->threads - 1) / j->task_threads + 1;
     share shares[MAX_SHARES];
-    const int count = (int)smaller(workers, MAX_SHARES);
+    const int count = (int)tdi_least(workers, MAX_SHARES);
     for (int k = 0; k < count; k++) {
         atomic_init(&shares[k].next, tasks * k / count);
         shares[k].end = tasks * (k + 1) / count;
@@ -158,7 +155,7 @@ static int count_workers(const tdi_compiled *code, int64_t threads)
         each = code->pace.work > 0 ? code->pace.work : INFINITY;
     }
     const double worth = each * (double)threads / WORKER_NANOSECONDS;
-    const int64_t most = smaller(td_get_num_threads(), threads);
+    const int64_t most = tdi_least(td_get_num_threads(), threads);
     const int workers = (int)(worth < (double)most ? worth : (double)most);
     return workers > 1 ? workers : 1;
 }

@@ -1,6 +1,7 @@
 #include "launch/packet.h"
 
 #include "array/array.h"
+#include "base/integers.h"
 #include "device/driver.h"
 #include "device/nvrtc.h"
 
@@ -23,8 +24,8 @@ static size_t rounded(size_t bytes)
 
 tdk_divider tdi_divider_for(uint32_t extent)
 {
-    const unsigned shift = extent > 1 ? 63U - (unsigned)__builtin_clz(extent - 1) : 31U;
-    return (tdk_divider){(unsigned)((((uint64_t)1 << shift) + extent - 1) / extent), shift};
+    const tdi_reciprocal reciprocal = tdi_reciprocal_of(extent);
+    return (tdk_divider){reciprocal.multiplier, reciprocal.shift};
 }
 
 /* The CPU runner has the limit that CUDA has had since 12.1. */
@@ -180,20 +181,15 @@ static td_status describe_slot(tdi_packet *packet, int index, spans *span)
     return TD_OK;
 }
 
-static bool meet(tdi_extent a, tdi_extent b)
-{
-    return a.low < b.high && b.low < a.high;
-}
-
 static void mark_aliases(const tdi_program *program, const spans *span, uint8_t *flags)
 {
     for (int i = 0; i < program->array_count; i++) {
         for (int k = 0; k <= i; k++) {
             const bool writes = program->arrays[i].is_written || program->arrays[k].is_written;
-            const bool share =
-                (writes && meet(span[i].data, span[k].data)) || meet(span[i].grad, span[k].grad);
-            if ((k != i && share) || meet(span[i].data, span[k].grad) ||
-                meet(span[i].grad, span[k].data)) {
+            const bool share = (writes && tdi_extents_meet(span[i].data, span[k].data)) ||
+                               tdi_extents_meet(span[i].grad, span[k].grad);
+            if ((k != i && share) || tdi_extents_meet(span[i].data, span[k].grad) ||
+                tdi_extents_meet(span[i].grad, span[k].data)) {
                 flags[i] |= TDI_ARRAY_ALIASED;
                 flags[k] |= TDI_ARRAY_ALIASED;
             }

@@ -368,7 +368,7 @@ static void test_random_pass(tdi_heavy_kind heavy)
     CHECK_OK(td_set_num_threads(random_int(1, 4)));
     CHECK_OK(tdi_cpu_run(pass));
     for (int64_t image = 0; image < pass->image_count; image++) {
-        const model m = {pass, tdi_pass_job(pass, image), image};
+        const model m = {pass, &pass->jobs[pass->job_count == 1 ? 0 : image], image};
         check_pixels(&m);
         if (heavy != TDI_HEAVY_NONE && image + 1 == pass->image_count) {
             check_inner_window(&m);

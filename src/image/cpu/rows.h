@@ -6,6 +6,7 @@
 #ifndef TDI_IMAGE_CPU_ROWS_H
 #define TDI_IMAGE_CPU_ROWS_H
 
+#include "base/integers.h"
 #include "base/sanitize.h"
 #include "image/cpu/antialias_rows.h"
 #include "image/cpu/color_rows.h"
@@ -46,16 +47,6 @@ enum {
 TDI_ALWAYS_INLINE void tdi_prefetch(const void *start, int64_t offset)
 {
     __builtin_prefetch((const void *)((uintptr_t)start + (uintptr_t)offset));
-}
-
-static inline int64_t tdi_least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline int64_t tdi_most(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
 }
 
 /* Where the elements of a row lie. Strides are in bytes. */

@@ -1,4 +1,5 @@
 /* Turning a pass and its schedule into one launch. */
+#include "base/integers.h"
 #include "device/device.h"
 #include "device/memory.h"
 #include "image/gpu/point_args.h"
@@ -30,12 +31,8 @@ typedef struct job_table {
 
 static tdi_divisor divisor_of(int64_t value)
 {
-    uint32_t shift = 31;
-    while (((int64_t)1 << (shift - 31)) < value) {
-        shift++;
-    }
-    return (tdi_divisor){(uint32_t)value, (uint32_t)(((uint64_t)1 << shift) / (uint64_t)value + 1),
-                         shift};
+    const tdi_reciprocal reciprocal = tdi_reciprocal_of((uint32_t)value);
+    return (tdi_divisor){(uint32_t)value, reciprocal.multiplier, reciprocal.shift};
 }
 
 static bool reads_operands(const tdi_pass *pass)

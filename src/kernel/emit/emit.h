@@ -33,9 +33,6 @@ const char *tdi_c_type(tdi_scalar type);
 /* Whether it calls a function of prelude/functions.cuh, in place of libm's. */
 bool tdi_has_own_function(const tdi_writer *writer, tdi_instruction it);
 
-/* A name or a constant. */
-void tdi_write_value(tdi_writer *writer, tdi_id id);
-
 /* Expands a pattern of ir/ops.h for the instruction, with its values as they are stored. */
 void tdi_write_pattern(tdi_writer *writer, const char *pattern, tdi_instruction it);
 

@@ -48,7 +48,8 @@ static void write_real(tdi_text *out, double value, bool is_single)
                     suffix);
 }
 
-void tdi_write_value(tdi_writer *writer, tdi_id id)
+/* A name or a constant. */
+static void write_value(tdi_writer *writer, tdi_id id)
 {
     const tdi_instruction it = writer->code->items[id];
     tdi_text *out = &writer->text;
@@ -93,7 +94,7 @@ static void expand(tdi_writer *writer, const char *pattern, tdi_instruction it, 
             const tdi_id operand = it.operands[letter - '0'];
             const bool widens = computes && writer->code->items[operand].type == TD_F16;
             tdi_text_append(out, "%s", widens ? "tdi_half_to_float(" : "");
-            tdi_write_value(writer, operand);
+            write_value(writer, operand);
             tdi_text_append(out, "%s", widens ? ")" : "");
         } else if (letter == 'm' && tdi_has_own_function(writer, it)) {
             tdi_text_append(out, "tdk_");
@@ -170,7 +171,7 @@ static void write_list(tdi_writer *writer, tdi_id list)
         tdi_text_append(&writer->text, ", ");
     }
     if (list != 0) {
-        tdi_write_value(writer, parts[1]);
+        write_value(writer, parts[1]);
     }
 }
 

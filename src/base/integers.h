@@ -1,0 +1,30 @@
+/* Arithmetic on integers, for the host. base/portable.h has what kernels use too. */
+#ifndef TDI_BASE_INTEGERS_H
+#define TDI_BASE_INTEGERS_H
+
+#include <stdint.h>
+
+static inline int64_t tdi_least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t tdi_most(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* For n below 2^31, n / divisor is (n * multiplier) >> shift, in 64 bits. */
+typedef struct tdi_reciprocal {
+    uint32_t multiplier;
+    uint32_t shift;
+} tdi_reciprocal;
+
+/* For a divisor from 1 up. */
+static inline tdi_reciprocal tdi_reciprocal_of(uint32_t divisor)
+{
+    const uint32_t shift = divisor > 1 ? 63U - (uint32_t)__builtin_clz(divisor - 1) : 31U;
+    return (tdi_reciprocal){(uint32_t)((((uint64_t)1 << shift) + divisor - 1) / divisor), shift};
+}
+
+#endif
