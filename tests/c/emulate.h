@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "check.h"
 #include "jit/module.h"
+#include "random.h"
 
 /* CUDA C as a string, on one line. */
 #define CUDA(...) #__VA_ARGS__
@@ -40,14 +41,6 @@ static inline td_status launch(const tdi_module *module, const char *name, tdi_l
 static inline tdi_launch_shape line_of(uint32_t blocks, uint32_t threads)
 {
     return (tdi_launch_shape){{blocks, 1, 1}, {threads, 1, 1}, 0};
-}
-
-/* The same numbers on every run. */
-static inline uint32_t next_random(void)
-{
-    static uint64_t state = 1;
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(state >> 32);
 }
 
 #endif

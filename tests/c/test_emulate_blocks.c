@@ -180,8 +180,8 @@ static void test_tiled_product(const tdi_module *module)
     };
     static float a[N * N], b[N * N], c[N * N];
     for (int i = 0; i < N * N; i++) {
-        a[i] = (float)(next_random() % 17) - 8;
-        b[i] = (float)(next_random() % 17) - 8;
+        a[i] = (float)(random_bits() % 17) - 8;
+        b[i] = (float)(random_bits() % 17) - 8;
     }
     const tdi_launch_shape shape = {{4, 4, 1}, {16, 16, 1}, 0};
     CHECK_OK(
@@ -204,7 +204,7 @@ static void test_reduction(const tdi_module *module, uint32_t threads)
     static long long sums[N], expected[N];
     memset(expected, 0, sizeof expected);
     for (uint32_t i = 0; i < N; i++) {
-        values[i] = (int)next_random();
+        values[i] = (int)random_bits();
         expected[i / threads] += values[i];
     }
     tdi_launch_shape shape = line_of((N - 1) / threads + 1, threads);

@@ -222,7 +222,7 @@ int main(void)
         }
     }
     for (int i = 0; i < 2000; i++) {
-        test_integers(&module, next_random(), next_random(), next_random());
+        test_integers(&module, random_bits(), random_bits(), random_bits());
     }
     for (size_t i = 0; i < TDI_COUNT_OF(reals); i++) {
         for (size_t j = 0; j < TDI_COUNT_OF(reals); j++) {

@@ -102,7 +102,7 @@ static void test_scan(const tdi_module *module, int threads)
 {
     static int values[5 * 1024], expected[5 * 1024];
     for (int i = 0; i < 5 * threads; i++) {
-        values[i] = (int)(next_random() % 1000);
+        values[i] = (int)(random_bits() % 1000);
         expected[i] = values[i] + (i % threads > 0 ? expected[i - 1] : 0);
     }
     CHECK_OK(launch(module, "scan", line_of(5, threads), ARGUMENTS(POINTER(values))));

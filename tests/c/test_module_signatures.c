@@ -81,10 +81,10 @@ static void test_declarations(tdi_arena *arena)
 /* A copy with a few characters replaced, in memory of exactly its size. */
 static char *damaged(const char *text, const char *alphabet)
 {
-    char *copy = strndup(text, strlen(text) - next_random() % 8);
+    char *copy = strndup(text, strlen(text) - random_bits() % 8);
     CHECK(copy != NULL);
-    for (uint32_t edits = next_random() % 4; edits > 0; edits--) {
-        copy[next_random() % strlen(copy)] = alphabet[next_random() % strlen(alphabet)];
+    for (uint32_t edits = random_bits() % 4; edits > 0; edits--) {
+        copy[random_bits() % strlen(copy)] = alphabet[random_bits() % strlen(alphabet)];
     }
     return copy;
 }

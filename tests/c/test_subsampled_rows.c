@@ -1,10 +1,5 @@
 /* The tuned rows for YUV 4:2:0 and 4:2:2 give what the plain ones give, and stay in their rows. */
-#include "guarded.h"
-#include "image/cpu/rows.h"
-
-enum {
-    ROUNDS = 1500
-};
+#include "row_versions.h"
 
 /* Samples for `pixels`, with each plane between guard pages of its own. */
 static tdi_yuv_run random_run(tdi_packing packing, int64_t pixels, int channels, int blue)
@@ -29,7 +24,7 @@ static tdi_yuv_run random_run(tdi_packing packing, int64_t pixels, int channels,
     return run;
 }
 
-static void test_decode(const tdi_rows *tuned)
+static void test_decode(void)
 {
     static const int channel_counts[] = {1, 3, 4};
     const int64_t pixels = random_int(1, 200);
@@ -39,11 +34,11 @@ static void test_decode(const tdi_rows *tuned)
     uint8_t *wanted = guarded(pixels * channels);
     uint8_t *actual = guarded(pixels * channels);
     tdi_plain_decode_yuv(wanted, &run, pixels);
-    tuned->decode_yuv(actual, &run, pixels);
+    versions[1]->decode_yuv(actual, &run, pixels);
     CHECK(memcmp(actual, wanted, (size_t)(pixels * channels)) == 0);
 }
 
-static void test_encode(const tdi_rows *tuned)
+static void test_encode(void)
 {
     const tdi_packing packing = (tdi_packing)random_int(TDI_NV12, TDI_YV12);
     const int64_t pixels = 2 * random_int(1, 100);
@@ -53,11 +48,11 @@ static void test_encode(const tdi_rows *tuned)
     const uint8_t *below = guarded(pixels * wanted.channels);
     const uint8_t *colours = guarded(pixels * wanted.channels);
     tdi_plain_encode_yuv(&wanted, colours, below, pixels);
-    tuned->encode_yuv(&actual, colours, below, pixels);
+    versions[1]->encode_yuv(&actual, colours, below, pixels);
     /* This leaves the chroma as it is. */
     colours = guarded(pixels * wanted.channels);
     tdi_plain_encode_yuv(&wanted, colours, NULL, pixels);
-    tuned->encode_yuv(&actual, colours, NULL, pixels);
+    versions[1]->encode_yuv(&actual, colours, NULL, pixels);
     CHECK(memcmp(actual.row.y, wanted.row.y, (size_t)pixels) == 0);
     for (int64_t at = 0; at < pixels / 2 * wanted.chroma_step; at += wanted.chroma_step) {
         CHECK(actual.row.u[at] == wanted.row.u[at] && actual.row.v[at] == wanted.row.v[at]);
@@ -66,14 +61,6 @@ static void test_encode(const tdi_rows *tuned)
 
 int main(void)
 {
-    const tdi_rows *tuned = tdi_host_rows();
-    if (tuned == &tdi_plain_rows) {
-        return CHECK_SKIPPED;
-    }
-    for (int round = 0; round < ROUNDS; round++) {
-        test_decode(tuned);
-        test_encode(tuned);
-        free_guarded();
-    }
-    return 0;
+    static void (*const tests[])(void) = {test_decode, test_encode};
+    return compare_rows(tests, TDI_COUNT_OF(tests));
 }

@@ -1,5 +1,6 @@
 /* The tape's ranges of memory, against a search of every span. */
 #include "check.h"
+#include "random.h"
 
 #include "tape/ranges.h"
 
@@ -10,9 +11,7 @@ enum {
 
 static uint32_t below(uint32_t limit)
 {
-    static uint64_t state = 1;
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(state >> 33) % limit;
+    return (random_bits() >> 1) % limit;
 }
 
 static tdi_extent random_extent(void)
