@@ -113,7 +113,7 @@ static void run_shares(void *context, int64_t index, int worker)
     const int64_t start = tdi_now();
     for (int k = 0; k < j->share_count; k++) {
         share *s = &j->shares[(home + k) % j->share_count];
-        for (int64_t task; s->next < s->end && (task = s->next++) < s->end;) {
+        for (int64_t task; s->next < s->end && (task = atomic_fetch_add(&s->next, 1)) < s->end;) {
             const int64_t first = task * j->task_threads;
             run_range(j, first, tdi_least(j->task_threads, j->launch->threads - first));
         }

@@ -39,14 +39,14 @@ static bool set_numbers(tdpy_options *options, const tdi_param *param, const tdp
     if (numbers->ndim == 1 && param->length > 1 && numbers->count == param->length) {
         return tdpy_store_numbers(options, param, numbers->values, 0, param->length);
     }
-    if (numbers->ndim == 0 || numbers->count == 0 || !(param->flags & TDI_PER_IMAGE)) {
+    if (numbers->ndim == 0 || !(param->flags & TDI_PER_IMAGE)) {
         return wrong_shape(param, numbers);
     }
     /* CV-CUDA's offsets have the shape (1, 1, N, 1). */
     const bool is_one_row =
         param->length == 1 && numbers->ndim == 4 && numbers->shape[2] == numbers->count;
     const int64_t rows = numbers->shape[is_one_row ? 2 : 0];
-    const int64_t width = numbers->count / rows;
+    const int64_t width = rows > 0 ? numbers->count / rows : 0;
     /* Otherwise the shape (4, H, W, C) would pass for the sizes of four square images. */
     const bool may_repeat = param->length == 2 && !(param->flags & TDI_OUTPUT);
     if (width != param->length && !(width == 1 && may_repeat)) {
