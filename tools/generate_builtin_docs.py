@@ -50,7 +50,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treadle import _values
-from treadle._array import array
+from treadle._arrays.array import array
 from treadle._library.bvhs import BvhQuery
 from treadle._library.hash_grids import HashGridQuery
 from treadle._library.meshes import MeshQueryAABB

@@ -7,7 +7,39 @@ import importlib as _importlib
 import typing as _typing
 
 from treadle import _core, _library, config, types
-from treadle._array import array
+from treadle._arrays.array import array
+from treadle._arrays.creation import (
+    array1d,
+    array2d,
+    array3d,
+    array4d,
+    clone,
+    copy,
+    empty,
+    empty_like,
+    from_numpy,
+    full,
+    full_like,
+    ones,
+    ones_like,
+    zeros,
+    zeros_like,
+)
+from treadle._arrays.elements import dtype_from_numpy, dtype_to_numpy
+from treadle._arrays.interop import (
+    device_from_torch,
+    device_to_torch,
+    dtype_from_torch,
+    dtype_to_torch,
+    from_dlpack,
+    from_jax,
+    from_torch,
+    stream_from_torch,
+    stream_to_torch,
+    to_dlpack,
+    to_jax,
+    to_torch,
+)
 from treadle._constants import (
     HALF_PI,
     INF,
@@ -32,23 +64,6 @@ from treadle._constants import (
     pi,
     tau,
 )
-from treadle._creation import (
-    array1d,
-    array2d,
-    array3d,
-    array4d,
-    clone,
-    copy,
-    empty,
-    empty_like,
-    from_numpy,
-    full,
-    full_like,
-    ones,
-    ones_like,
-    zeros,
-    zeros_like,
-)
 from treadle._device import (
     Device,
     ScopedDevice,
@@ -63,7 +78,6 @@ from treadle._device import (
     synchronize,
     synchronize_device,
 )
-from treadle._elements import dtype_from_numpy, dtype_to_numpy
 from treadle._event import (
     Event,
     get_event_elapsed_time,
@@ -76,21 +90,9 @@ from treadle._fusion import explain, fuse
 from treadle._geometry.bvh import Bvh
 from treadle._geometry.hash_grid import HashGrid
 from treadle._geometry.mesh import Mesh
+from treadle._gradients.tape import Tape
+from treadle._gradients.torch_op import torch_op
 from treadle._graph import Graph, ScopedCapture, capture_begin, capture_end, capture_launch
-from treadle._interop import (
-    device_from_torch,
-    device_to_torch,
-    dtype_from_torch,
-    dtype_to_torch,
-    from_dlpack,
-    from_jax,
-    from_torch,
-    stream_from_torch,
-    stream_to_torch,
-    to_dlpack,
-    to_jax,
-    to_torch,
-)
 from treadle._lang import intrinsics as _intrinsics
 from treadle._lang.errors import KernelError
 from treadle._lang.function import Function, func, func_grad, func_replay
@@ -136,8 +138,9 @@ from treadle._library.mesh_rays import MeshQueryRay
 from treadle._library.mesh_rays import MeshQueryRay as mesh_query_ray_t
 from treadle._library.meshes import MeshQueryAABB
 from treadle._library.meshes import MeshQueryAABB as mesh_query_aabb_t
-from treadle._profile import profile
-from treadle._profile_ranges import profile_range
+from treadle._profiling.profile import profile
+from treadle._profiling.ranges import profile_range
+from treadle._profiling.timer import ScopedTimer
 from treadle._runtime import get_num_threads, init, set_num_threads
 from treadle._stream import (
     ScopedStream,
@@ -147,9 +150,6 @@ from treadle._stream import (
     synchronize_stream,
     wait_stream,
 )
-from treadle._tape import Tape
-from treadle._timer import ScopedTimer
-from treadle._torch_op import torch_op
 from treadle._values import (
     Float,
     Int,

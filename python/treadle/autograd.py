@@ -11,10 +11,10 @@ from collections.abc import Sequence as _Sequence
 
 import numpy as _np
 
-from treadle import _experiment
-from treadle._array import array as _array
+from treadle._arrays.array import array as _array
 from treadle._device import DeviceLike as _DeviceLike
 from treadle._errors import InvalidError as _InvalidError
+from treadle._gradients import experiment as _experiment
 
 __all__ = ["gradcheck", "jacobian", "jacobian_fd"]
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence as _Sequence
 
-from treadle import _optim_kernels
-from treadle._array import array as _array
-from treadle._optimizer import Optimizer as _Optimizer
-from treadle._optimizer import State as _State
-from treadle._optimizer import require as _require
+from treadle._arrays.array import array as _array
+from treadle._gradients import optimizer_kernels as _optim_kernels
+from treadle._gradients.optimizer import Optimizer as _Optimizer
+from treadle._gradients.optimizer import State as _State
+from treadle._gradients.optimizer import require as _require
 
 __all__ = ["SGD", "Adam"]
 

@@ -9,11 +9,11 @@ import numpy as _np
 from treadle import cv as _cv
 from treadle._cli import user_code as _user_code
 from treadle._cli.errors import CommandError as _CommandError
+from treadle._cli.pipeline import split_result as _split_result
 from treadle._device import CPU as _CPU
 from treadle._device import DeviceLike as _DeviceLike
 from treadle._device import ScopedDevice as _ScopedDevice
 from treadle._device import ordinal_of as _ordinal_of
-from treadle._pipeline import split_result as _split_result
 
 __all__ = ["MapImages"]
 

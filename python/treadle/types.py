@@ -4,7 +4,7 @@ import math as _math
 import typing as _typing
 
 from treadle import _values
-from treadle._array import array as _array
+from treadle._arrays.array import array as _array
 from treadle._values.makers import matrix_or_type as matrix
 from treadle._values.makers import quaternion_or_type as quaternion
 from treadle._values.makers import transformation_or_type as transformation

@@ -3,7 +3,7 @@
 from typing import Any
 
 from treadle import _core
-from treadle._array import array
+from treadle._arrays.array import array
 from treadle._errors import InvalidError
 from treadle._geometry.objects import Object
 from treadle._library.bvhs import BvhDescriptor

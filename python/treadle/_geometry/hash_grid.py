@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from treadle import _core
-from treadle._array import array
-from treadle._creation import empty, zeros
+from treadle._arrays.array import array
+from treadle._arrays.creation import empty, zeros
 from treadle._device import Device
 from treadle._errors import InvalidError
 from treadle._geometry.objects import Object

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from treadle import _core
 from treadle._device import Device, get_device
-from treadle._tape import Tape
+from treadle._gradients.tape import Tape
 from treadle._values.structs import Referents, Struct
 
 _live: weakref.WeakValueDictionary[int, "Object"] = weakref.WeakValueDictionary()

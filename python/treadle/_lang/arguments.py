@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from treadle import _core
-from treadle._adopt import adopt
+from treadle._arrays.adopt import adopt
 from treadle._values import (
     FLOAT_TYPES,
     INT_TYPES,

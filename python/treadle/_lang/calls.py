@@ -8,10 +8,10 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, Any
 
 from treadle import _library, _values, types
+from treadle._arrays.creation import empty, zeros
 from treadle._core import Term
-from treadle._creation import empty, zeros
 from treadle._lang import constructors, intrinsics
-from treadle._lang.context import has_terms, is_composite, is_number, is_value, plain, widest
+from treadle._lang.context import has_terms, is_number, is_value, plain, widest
 from treadle._lang.errors import KernelError, refusal
 from treadle._lang.expressions import Expressions
 from treadle._lang.function import Function, Overload
@@ -25,6 +25,7 @@ from treadle._values import (
     makers,
     type_name,
 )
+from treadle._values.patterns import is_composite
 
 if TYPE_CHECKING:
     from treadle._lang.translate import Instance

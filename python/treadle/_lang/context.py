@@ -79,10 +79,6 @@ def is_array(value: Any) -> bool:
     return hasattr(type(value), "_annotation_") or isinstance(value, np.ndarray)
 
 
-def is_composite(type_: Any) -> bool:
-    return isinstance(type_, type) and issubclass(type_, Composite)
-
-
 def has_terms(value: Any) -> bool:
     return any(map(has_terms, value)) if type(value) is tuple else isinstance(value, Term)
 

@@ -11,7 +11,6 @@ from treadle._lang.context import (
     as_bits,
     has_terms,
     is_array,
-    is_composite,
     is_number,
     is_value,
     plain,
@@ -22,6 +21,7 @@ from treadle._lang.operators import OPERATORS
 from treadle._lang.parts import Parts
 from treadle._library.products import product
 from treadle._values import Composite, Struct, Vector, as_type, bool_, matches
+from treadle._values.patterns import is_composite
 
 _CHAIN_END = object()
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from treadle._core import Term
-from treadle._lang.context import Context, is_array, is_composite, is_number, plain
+from treadle._lang.context import Context, is_array, is_number, plain
 from treadle._values import ArrayType, Composite, matrix_type, type_name, vector_type
+from treadle._values.patterns import is_composite
 
 
 @dataclass

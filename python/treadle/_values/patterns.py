@@ -23,7 +23,7 @@ class Numeric:
     """In an annotation: any number, vector, matrix, quaternion or transform."""
 
 
-def _is_composite(type_: Any) -> bool:
+def is_composite(type_: Any) -> bool:
     return isinstance(type_, type) and issubclass(type_, Composite)
 
 
@@ -40,7 +40,7 @@ def as_type(annotation: Any) -> Any:
         return as_type(annotation.__metadata__[0] if written is Any else written)
     if annotation is Numeric or annotation is Composite or is_struct(annotation):
         return annotation
-    if _is_composite(annotation):
+    if is_composite(annotation):
         return annotation._type_
     if hasattr(annotation, "_annotation_"):
         # The bare class `array` stands for any array.
@@ -76,7 +76,7 @@ def looseness(pattern: Any) -> int:
         return 8
     if pattern is Numeric or pattern is Composite:
         return 7 if pattern is Numeric else 6
-    if _is_composite(pattern):
+    if is_composite(pattern):
         return min(looseness(pattern._scalar_), 3) + int(pattern._shape_.count(Any))
     return 2 if pattern is Scalar else int(pattern in SCALAR_PATTERNS)
 
@@ -96,12 +96,12 @@ def matches(pattern: Any, type_: Any) -> bool:
             and matches(pattern.dtype, type_.dtype)
         )
     if pattern is Numeric:
-        return _is_composite(type_) or matches(Scalar, type_)
+        return is_composite(type_) or matches(Scalar, type_)
     if pattern is Composite:
-        return _is_composite(type_)
-    if _is_composite(pattern):
+        return is_composite(type_)
+    if is_composite(pattern):
         return (
-            _is_composite(type_)
+            is_composite(type_)
             and type_._kind_ is pattern._kind_
             and all(n in (Any, m) for n, m in zip(pattern._shape_, type_._shape_, strict=True))
             and matches(pattern._scalar_, type_._scalar_)

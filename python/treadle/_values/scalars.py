@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
-from treadle._dtypes import CODES
+from treadle._arrays.dtypes import CODES
 from treadle._values.arithmetic import divide, floor_divide, remainder
 
 if TYPE_CHECKING:

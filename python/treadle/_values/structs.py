@@ -147,7 +147,7 @@ def _convert(kind: Any, value: Any) -> Any:
 
 
 def as_array(kind: ArrayType, value: Any) -> Any:
-    from treadle._array import array  # whose elements may be structs
+    from treadle._arrays.array import array  # whose elements may be structs
 
     result = array._over(value)
     if (

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from treadle._dtypes import Dtype
-from treadle._shapes import ShapeLike
+from treadle._arrays.dtypes import Dtype
+from treadle._arrays.shapes import ShapeLike
 from treadle.cuda._gpuarray import Allocator, GPUArray, as_gpuarray, placed
 from treadle.cuda._map import Table, apply
 from treadle.cuda._operations import (

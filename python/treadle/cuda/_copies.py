@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from treadle import Stream, _core
-from treadle._dtypes import CODES
-from treadle._shapes import ShapeLike, as_axes
+from treadle._arrays.dtypes import CODES
+from treadle._arrays.shapes import ShapeLike, as_axes
 from treadle.cuda._devices import current_ordinal
 from treadle.cuda._errors import ArgumentError, translated
 from treadle.cuda._memory import DeviceAllocation, Order, mem_alloc, memory_of, order_of

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from treadle._arrays.shapes import ShapeLike
 from treadle._device import ScopedDevice
-from treadle._shapes import ShapeLike
 from treadle.cuda._gpuarray import Allocator, GPUArray, as_gpuarray
 from treadle.cuda._map import Position, apply
 from treadle.cuda._operations import with_types

@@ -6,11 +6,11 @@ from typing import Any, Self, SupportsInt, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from treadle._adopt import is_foreign_array
+from treadle._arrays.adopt import is_foreign_array
+from treadle._arrays.dtypes import CODES
+from treadle._arrays.shapes import ShapeLike, as_axes
 from treadle._device import CPU, ScopedDevice, ordinal_of
-from treadle._dtypes import CODES
 from treadle._errors import InvalidError
-from treadle._shapes import ShapeLike, as_axes
 from treadle.cuda import driver
 from treadle.cuda._errors import translated
 from treadle.cuda._layouts import broadcast_strides, span_of, strides_in_order

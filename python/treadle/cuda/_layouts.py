@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from treadle._shapes import Axes, dense_strides, is_dense, select
+from treadle._arrays.shapes import Axes, dense_strides, is_dense, select
 from treadle.cuda._memory import Order
 
 

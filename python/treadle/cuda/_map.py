@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from treadle._arrays.dtypes import CODES, Dtype
+from treadle._arrays.shapes import Axes
 from treadle._device import device_at
-from treadle._dtypes import CODES, Dtype
 from treadle._errors import InvalidError
-from treadle._shapes import Axes
 from treadle.cuda import _templates
 from treadle.cuda._errors import translated
 from treadle.cuda._layouts import (

@@ -3,7 +3,7 @@
 import functools
 from typing import Literal, NamedTuple
 
-from treadle._dtypes import Dtype
+from treadle._arrays.dtypes import Dtype
 from treadle.cuda import _templates
 from treadle.cuda._operations import arithmetic_type, c_type, header_files
 from treadle.cuda.driver import Function

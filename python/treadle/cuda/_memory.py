@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from treadle import _core
-from treadle._adopt import is_foreign_array
+from treadle._arrays.adopt import is_foreign_array
+from treadle._arrays.dtypes import CODES
+from treadle._arrays.shapes import ShapeLike, as_axes
 from treadle._device import CPU
-from treadle._dtypes import CODES
-from treadle._shapes import ShapeLike, as_axes
 from treadle.cuda._devices import current_ordinal
 from treadle.cuda._errors import translated
 

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from treadle._dtypes import Dtype
+from treadle._arrays.dtypes import Dtype
 from treadle.cuda.tools import dtype_to_ctype
 
 # Python's int, float and complex stand for numbers that take the type of the other operand.

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from treadle._adopt import is_foreign_array
+from treadle._arrays.adopt import is_foreign_array
 from treadle.cuda._map import apply
 from treadle.cuda._operations import like_ufunc
 from treadle.cuda._views import Views

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from treadle._dtypes import CODES, Dtype
+from treadle._arrays.dtypes import CODES, Dtype
 from treadle.cuda import _templates
 from treadle.cuda._operations import arithmetic_type, c_type, header_files
 from treadle.cuda._views import Views

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treadle import Stream, _core
-from treadle._dtypes import CODES, NAMES
+from treadle._arrays.dtypes import CODES, NAMES
 from treadle.cuda._errors import ArgumentError
 from treadle.cuda._memory import DeviceAllocation
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from treadle._dtypes import Dtype
+from treadle._arrays.dtypes import Dtype
 from treadle.cuda.tools import register_dtype
 
 _MEMBERS = {

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from treadle._dtypes import CODES, DTYPES, Dtype
+from treadle._arrays.dtypes import CODES, DTYPES, Dtype
+from treadle._arrays.shapes import Axes, ShapeLike, as_axes, is_dense
+from treadle._arrays.strided import Strided
 from treadle._errors import InvalidError
-from treadle._shapes import Axes, ShapeLike, as_axes, is_dense
-from treadle._strided import Strided
 from treadle.cuda._errors import translated
 from treadle.cuda._layouts import order_of, select_with_new_axes, strides_in_order
 from treadle.cuda._memory import Order

@@ -7,7 +7,7 @@ import functools
 
 import numpy as np
 
-from treadle._dtypes import Dtype
+from treadle._arrays.dtypes import Dtype
 from treadle.cuda._array_functions import Operand, evaluate
 from treadle.cuda._gpuarray import GPUArray
 from treadle.cuda._operations import Kind, Operation, like_ufunc

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import DTypeLike
 
-from treadle._shapes import ShapeLike
+from treadle._arrays.shapes import ShapeLike
 from treadle.cuda._errors import missing_attribute
 from treadle.cuda._gpuarray import GPUArray
 from treadle.cuda._map import Position, apply

@@ -6,7 +6,7 @@ import abc
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
-from treadle._dtypes import Dtype
+from treadle._arrays.dtypes import Dtype
 from treadle._errors import InvalidError
 from treadle.cv._formats import AnyFormat, Format, format_for
 from treadle.cv._gradients import hides_gradient, tensor_over

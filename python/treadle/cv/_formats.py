@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from treadle._dtypes import Dtype
+from treadle._arrays.dtypes import Dtype
 
 
 class Arrangement(enum.Enum):

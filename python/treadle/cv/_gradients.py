@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any, Self
 
 from treadle import _core
-from treadle._array import array
-from treadle._elements import scalar_element
-from treadle._shapes import ShapeLike
+from treadle._arrays.array import array
+from treadle._arrays.elements import scalar_element
+from treadle._arrays.shapes import ShapeLike
 from treadle.cv._tensor import Tensor
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from treadle import _core
-from treadle._adopt import is_foreign_array
-from treadle._dtypes import CODES
+from treadle._arrays.adopt import is_foreign_array
+from treadle._arrays.dtypes import CODES
 from treadle._errors import InvalidError
 from treadle.cv._batches import ImageBatchVarShape
 from treadle.cv._formats import Format

@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import DTypeLike, NDArray
 
+from treadle._arrays.shapes import ShapeLike, as_axes
 from treadle._device import CPU
 from treadle._errors import InvalidError
-from treadle._shapes import ShapeLike, as_axes
 from treadle.cv._formats import (
     PACKED,
     PLANAR,

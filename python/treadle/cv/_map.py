@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treadle import _core
-from treadle._array import array
-from treadle._creation import empty
+from treadle._arrays.array import array
+from treadle._arrays.creation import empty
 from treadle._errors import InvalidError
 from treadle._forking import late_import
 from treadle._lang.arguments import value_bytes

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from treadle import _core
-from treadle._dtypes import NAMES
+from treadle._arrays.dtypes import NAMES
 
 # tdi_param_type and tdi_param_flags in src/image/op.h.
 Kind = enum.IntEnum(

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from treadle import _core
+from treadle._arrays.dtypes import CODES, DTYPES, Dtype
+from treadle._arrays.shapes import Axes, ShapeLike, as_axes, dense_strides
+from treadle._arrays.strided import Strided
 from treadle._device import CPU, ordinal_of
-from treadle._dtypes import CODES, DTYPES, Dtype
 from treadle._errors import InvalidError
-from treadle._shapes import Axes, ShapeLike, as_axes, dense_strides
-from treadle._strided import Strided
 from treadle.cv._formats import PACKED, PLANAR, AnyFormat, Format, UnnamedFormat, structure_of
 from treadle.cv._types import TensorLayout
 

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from treadle._dtypes import Dtype
+from treadle._arrays.dtypes import Dtype
 
 
 def _vectors(scalar: Dtype) -> list[Dtype]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from treadle._shapes import ShapeLike
+from treadle._arrays.shapes import ShapeLike
 from treadle.cv._batches import ImageBatchVarShape, TensorBatch
 from treadle.cv._formats import AnyFormat, Format
 from treadle.cv._gradients import DetachedTensor, hides_gradient, tensor_over

@@ -6,8 +6,8 @@ import threading
 
 import numpy as np
 
+from treadle._arrays.dtypes import CODES
 from treadle._device import CPU
-from treadle._dtypes import CODES
 from treadle.cv._tensor import Tensor
 
 UINT8 = CODES[np.dtype(np.uint8)]

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Self
 
 from treadle import cv
+from treadle._arrays.shapes import ShapeLike
 from treadle._device import CPU, DeviceLike, get_device
 from treadle._errors import InvalidError
-from treadle._shapes import ShapeLike
 from treadle.io._errors import DecodeError
 from treadle.io._image_decoding import MAX_PIXELS
 from treadle.io._prefetch import run_ahead

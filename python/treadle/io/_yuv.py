@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from treadle import cv
+from treadle._arrays.dtypes import CODES
 from treadle._device import CPU, device_at
-from treadle._dtypes import CODES
 from treadle._stream import Stream, default_stream
 from treadle.io._video_decoding import Orientation
 from treadle.io._video_formats import pyav

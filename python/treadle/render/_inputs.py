@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treadle._array import array
+from treadle._arrays.array import array
 from treadle.render._scene import Doubles, Floats, Indices, Triple
 
 _LARGEST = float(np.finfo(np.float32).max)

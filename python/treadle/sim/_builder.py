@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treadle._array import array
+from treadle._arrays.array import array
 from treadle._device import DeviceLike, get_device
 from treadle._values import int32
 from treadle.sim._builder_checks import checked_arrays

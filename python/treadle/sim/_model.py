@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from treadle._array import array
-from treadle._creation import clone, zeros_like
+from treadle._arrays.array import array
+from treadle._arrays.creation import clone, zeros_like
 from treadle._device import Device
 from treadle.sim._kinematics import eval_fk
 from treadle.sim._mesh import Mesh

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import treadle as td
-from treadle._array import array
+from treadle._arrays.array import array
 from treadle._device import Device
 from treadle.sim._kinds import GEO_MESH
 from treadle.sim._particle_contact import KD, KE, KF, MU, SHARED

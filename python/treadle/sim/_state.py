@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from treadle._array import array
+from treadle._arrays.array import array
 
 
 @dataclass(eq=False, repr=False)

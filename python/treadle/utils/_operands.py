@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 from treadle import _core
-from treadle._array import array
-from treadle._creation import copy
+from treadle._arrays.array import array
+from treadle._arrays.creation import copy
+from treadle._arrays.shapes import Axes
 from treadle._errors import InvalidError
-from treadle._shapes import Axes
 from treadle._values import ArrayType
 
 Row = Annotated[Any, ArrayType(Any, 1)]

@@ -8,8 +8,8 @@ import math
 from typing import Any
 
 from treadle import array, copy, kernel, launch, tid, zeros
+from treadle._arrays.shapes import Axes
 from treadle._errors import InvalidError
-from treadle._shapes import Axes
 from treadle._values import bool_
 from treadle.utils._operands import (
     Row,

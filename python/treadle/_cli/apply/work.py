@@ -14,8 +14,8 @@ from treadle._cli import user_code
 from treadle._cli.apply.plan import Item
 from treadle._cli.apply.progress import Tally
 from treadle._cli.errors import CommandError
+from treadle._cli.pipeline import as_picture, split_result
 from treadle._device import CPU, ScopedDevice, get_device, set_device
-from treadle._pipeline import as_picture, split_result
 from treadle._runtime import get_num_threads
 from treadle.io._prefetch import Task, Workers
 from treadle.io._video_formats import pyav

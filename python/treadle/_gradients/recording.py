@@ -7,11 +7,11 @@ import warnings
 from typing import TYPE_CHECKING
 
 from treadle import _core
-from treadle._dtypes import DTYPES
-from treadle._elements import Element, float_blocks
+from treadle._arrays.dtypes import DTYPES
+from treadle._arrays.elements import Element, float_blocks
 
 if TYPE_CHECKING:
-    from treadle._array import array
+    from treadle._arrays.array import array
 
 
 def _block_of(whole: array | None, block: Element, offset: int) -> _core.Array | None:

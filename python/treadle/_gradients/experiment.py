@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treadle._array import array
-from treadle._elements import float_blocks
+from treadle._arrays.array import array
+from treadle._arrays.elements import float_blocks
 from treadle._errors import InvalidError
+from treadle._gradients.tape import Tape
 from treadle._lang.kernel import Kernel
 from treadle._launch import launch
-from treadle._tape import Tape
 from treadle._values import Struct
 
 Pair = tuple[int, int]

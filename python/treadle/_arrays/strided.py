@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from treadle import _core, _foreign_streams
-from treadle._adopt import DLPACK_CPU, DLPACK_CUDA, DLPACK_VERSION
+from treadle._arrays.adopt import DLPACK_CPU, DLPACK_CUDA, DLPACK_VERSION
+from treadle._arrays.dtypes import DTYPES, NAMES, Dtype
+from treadle._arrays.shapes import Axes, is_dense, select
 from treadle._device import CPU, Device, device_at, ordinal_of
-from treadle._dtypes import DTYPES, NAMES, Dtype
-from treadle._shapes import Axes, is_dense, select
 from treadle._stream import Stream
 
 _DO_NOT_ORDER = -1

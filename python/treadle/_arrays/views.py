@@ -5,11 +5,11 @@ from collections.abc import Callable
 from types import EllipsisType
 from typing import Any, Self, SupportsIndex, overload
 
-from treadle._dtypes import DTYPES
-from treadle._elements import ELEMENTS, Element, scalar_element
+from treadle._arrays.dtypes import DTYPES
+from treadle._arrays.elements import ELEMENTS, Element, scalar_element
+from treadle._arrays.shapes import Axes, ShapeLike, as_axes, dense_strides, is_dense
+from treadle._arrays.strided import Strided
 from treadle._errors import InvalidError
-from treadle._shapes import Axes, ShapeLike, as_axes, dense_strides, is_dense
-from treadle._strided import Strided
 from treadle._values import ArrayType
 from treadle._values.structs import Referents
 

@@ -5,12 +5,12 @@ import math
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from treadle._array import array
-from treadle._creation import zeros
-from treadle._elements import ELEMENTS
+from treadle._arrays.array import array
+from treadle._arrays.creation import zeros
+from treadle._arrays.elements import ELEMENTS
 from treadle._errors import InvalidError
+from treadle._gradients.optimizer_kernels import CLOCK_SIZE
 from treadle._launch import launch
-from treadle._optim_kernels import CLOCK_SIZE
 from treadle._values import FLOAT_TYPES, float32, float64
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from treadle import _core, _foreign_streams
+from treadle._arrays.dtypes import CODES
+from treadle._arrays.shapes import as_axes, dense_strides
 from treadle._device import ordinal_of
-from treadle._dtypes import CODES
 from treadle._errors import InvalidError
-from treadle._shapes import as_axes, dense_strides
 
 DLPACK_CPU = 1
 DLPACK_CUDA = 2

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from treadle._files import replacing
-from treadle._profile_records import Event
+from treadle._profiling.records import Event
 
 _HOST = "Host"
 

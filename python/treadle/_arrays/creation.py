@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from treadle._array import array
-from treadle._array_sources import holding
+from treadle._arrays.array import array
+from treadle._arrays.elements import ELEMENTS, composite_of, dtype_for
+from treadle._arrays.shapes import ShapeLike, as_axes
+from treadle._arrays.sources import holding
+from treadle._arrays.strided import Strided
 from treadle._device import DeviceLike, ordinal_of
-from treadle._elements import ELEMENTS, composite_of, dtype_for
 from treadle._errors import InvalidError
-from treadle._shapes import ShapeLike, as_axes
 from treadle._stream import Stream
-from treadle._strided import Strided
 from treadle._values import ArrayType, as_type
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 from treadle import _core
-from treadle._array import array
-from treadle._array_sources import holding
+from treadle._arrays.array import array
+from treadle._arrays.sources import holding
 from treadle._errors import InvalidError
 from treadle._stream import Stream
 from treadle._values import FLOAT_TYPES

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from treadle._adopt import is_foreign_array
+from treadle._arrays.adopt import is_foreign_array
+from treadle._arrays.dtypes import DTYPES
+from treadle._arrays.elements import ELEMENTS, Element, scalar_element
+from treadle._arrays.shapes import Axes, ShapeLike, as_axes, dense_strides
 from treadle._device import DeviceLike, ordinal_of
-from treadle._dtypes import DTYPES
-from treadle._elements import ELEMENTS, Element, scalar_element
 from treadle._errors import InvalidError
-from treadle._recording import record_conversion
-from treadle._shapes import Axes, ShapeLike, as_axes, dense_strides
+from treadle._gradients.recording import record_conversion
 from treadle._values import Struct
 from treadle._values.structs import Referents
 
 if TYPE_CHECKING:
-    from treadle._array import array
+    from treadle._arrays.array import array
 
 _Array = TypeVar("_Array", bound="array")
 

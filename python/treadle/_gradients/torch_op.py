@@ -6,16 +6,16 @@ import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from treadle._array import array
-from treadle._creation import clone
+from treadle._arrays.array import array
+from treadle._arrays.creation import clone
+from treadle._arrays.elements import ELEMENTS, Element, is_pattern
+from treadle._arrays.interop import device_from_torch, stream_from_torch, to_torch
+from treadle._arrays.strided import Strided
 from treadle._device import ScopedDevice
-from treadle._elements import ELEMENTS, Element, is_pattern
 from treadle._errors import InvalidError
-from treadle._interop import device_from_torch, stream_from_torch, to_torch
-from treadle._recording import implicit_gradients
+from treadle._gradients.recording import implicit_gradients
+from treadle._gradients.tape import Tape
 from treadle._stream import ScopedStream
-from treadle._strided import Strided
-from treadle._tape import Tape
 from treadle._values import ArrayType, as_type
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from treadle import _core
 from treadle._forking import cached_property
-from treadle._profile_records import Event, Row, format_table, make_rows
+from treadle._profiling.records import Event, Row, format_table, make_rows
 
 _EVENT_LAYOUT = "8q"  # tdi_log_event
 
@@ -133,7 +133,7 @@ class profile:
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Writes the events in Chrome's JSON trace format, which ui.perfetto.dev opens."""
-        from treadle._profile_trace import save_trace
+        from treadle._profiling.trace import save_trace
 
         save_trace(path, self._read_events(), self._thread_names)
 

@@ -3,14 +3,14 @@
 from typing import Any
 
 from treadle import _foreign_streams
-from treadle._adopt import is_foreign_array
-from treadle._array import array
+from treadle._arrays.adopt import is_foreign_array
+from treadle._arrays.array import array
+from treadle._arrays.dtypes import NAMES
+from treadle._arrays.elements import ELEMENTS, dtype_from_numpy, scalar_element
+from treadle._arrays.strided import Strided
 from treadle._device import CPU, Device, DeviceLike, get_device
-from treadle._dtypes import NAMES
-from treadle._elements import ELEMENTS, dtype_from_numpy, scalar_element
 from treadle._errors import InvalidError
 from treadle._stream import Stream, default_stream, get_stream
-from treadle._strided import Strided
 
 
 def from_dlpack(source: object, dtype: Any = None) -> array:

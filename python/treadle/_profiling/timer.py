@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Self
 
 from treadle._device import synchronize
-from treadle._profile_ranges import argb_of, named_range
+from treadle._profiling.ranges import argb_of, named_range
 
 
 class _Nesting(threading.local):

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treadle._dtypes import CODES, DTYPES, NAMES
+from treadle._arrays.dtypes import CODES, DTYPES, NAMES
+from treadle._arrays.shapes import Axes
 from treadle._errors import InvalidError
-from treadle._shapes import Axes
 from treadle._values import (
     FLOAT_TYPES,
     ArrayType,

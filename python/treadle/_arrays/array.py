@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, Generic, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from treadle._array_sources import at_address, holding, sharing
-from treadle._array_views import ArrayViews
+from treadle._arrays.elements import ELEMENTS, Element, float_blocks, is_pattern
+from treadle._arrays.shapes import Axes, ShapeLike, as_axes
+from treadle._arrays.sources import at_address, holding, sharing
+from treadle._arrays.strided import unpickling_device
+from treadle._arrays.views import ArrayViews
 from treadle._device import CPU, DeviceLike, device_at, ordinal_of
-from treadle._elements import ELEMENTS, Element, float_blocks, is_pattern
 from treadle._errors import InvalidError
-from treadle._recording import implicit_gradients, record_copy, record_fill
-from treadle._shapes import Axes, ShapeLike, as_axes
+from treadle._gradients.recording import implicit_gradients, record_copy, record_fill
 from treadle._stream import Stream
-from treadle._strided import unpickling_device
 from treadle._values import ArrayType, Composite, Struct, as_type
 from treadle._values.structs import Referents
 

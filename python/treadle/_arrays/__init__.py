@@ -1,0 +1,1 @@
+"""treadle.array, and the exchange of memory with other libraries."""

@@ -1,0 +1,1 @@
+"""Profiles, named ranges and timers."""
