@@ -1,4 +1,4 @@
-"""The `device` fixture, and the choice of tests for devices that compile their kernels."""
+"""The fixtures for devices, and the choice of tests for devices that compile their kernels."""
 
 import os
 
@@ -46,6 +46,12 @@ def gpus():
 @pytest.fixture(params=["cpu", *gpus()])
 def device(request):
     return request.param
+
+
+@pytest.fixture
+def on_device(device):
+    with td.ScopedDevice(device):
+        yield
 
 
 @pytest.fixture(params=gpus())

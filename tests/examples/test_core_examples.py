@@ -5,17 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import KDTree
 
-import treadle as td
 from treadle.examples.core import example_raycast as raycast
 from treadle.examples.core import example_sph as sph
 from treadle.examples.core import example_wave as wave
-
-
-@pytest.fixture
-def on_device(device):
-    with td.ScopedDevice(device):
-        yield
-
 
 pytestmark = pytest.mark.usefixtures("on_device")
 

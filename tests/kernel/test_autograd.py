@@ -7,11 +7,7 @@ from tape_kernels import X, leaf, multiply, result, sine
 
 import treadle as td
 
-
-@pytest.fixture(autouse=True)
-def on_device(device):
-    with td.ScopedDevice(device):
-        yield
+pytestmark = pytest.mark.usefixtures("on_device")
 
 
 @td.kernel

@@ -7,11 +7,7 @@ import pytest
 
 import treadle as td
 
-
-@pytest.fixture(autouse=True)
-def _on_device(device):
-    with td.ScopedDevice(device):
-        yield
+pytestmark = pytest.mark.usefixtures("on_device")
 
 
 @td.kernel

@@ -16,11 +16,7 @@ AXPB = """__global__ void axpb(float *x, char a, double b) {
     x[threadIdx.x] = a * x[threadIdx.x] + b;
 }"""
 
-
-@pytest.fixture(autouse=True)
-def _on_device(device):
-    with td.ScopedDevice(device):
-        yield
+pytestmark = pytest.mark.usefixtures("on_device")
 
 
 def test_work_waits_for_the_replay_and_sees_new_contents(device):

@@ -14,11 +14,7 @@ SETTINGS = [
     ("SGD", {"lr": 0.1, "momentum": 0.9, "nesterov": True}),
 ]
 
-
-@pytest.fixture(autouse=True)
-def on_device(device):
-    with td.ScopedDevice(device):
-        yield
+pytestmark = pytest.mark.usefixtures("on_device")
 
 
 def by_torch(name, options, start, grads):

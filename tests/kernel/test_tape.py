@@ -10,13 +10,10 @@ from tape_kernels import X, leaf, multiply, result, sine, total
 
 import treadle as td
 
-pytestmark = pytest.mark.filterwarnings("error:the gradient is cut")
-
-
-@pytest.fixture(autouse=True)
-def on_device(device):
-    with td.ScopedDevice(device):
-        yield
+pytestmark = [
+    pytest.mark.usefixtures("on_device"),
+    pytest.mark.filterwarnings("error:the gradient is cut"),
+]
 
 
 def test_loss_of_a_chain():

@@ -11,11 +11,7 @@ import treadle as td
 from treadle.cuda.compiler import SourceModule
 from treadle.cuda.driver import memcpy_htod
 
-
-@pytest.fixture(autouse=True)
-def on_device(device):
-    with td.ScopedDevice(device):
-        yield
+pytestmark = pytest.mark.usefixtures("on_device")
 
 
 def raw_write(x):

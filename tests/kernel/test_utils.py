@@ -6,11 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import treadle as td
 
-
-@pytest.fixture(autouse=True)
-def _on_device(device):
-    with td.ScopedDevice(device):
-        yield
+pytestmark = pytest.mark.usefixtures("on_device")
 
 
 @pytest.fixture(params=["own runs", "short runs"])
