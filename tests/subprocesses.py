@@ -9,10 +9,11 @@ from pathlib import Path
 import treadle as td
 
 
-def run_python(*arguments, check=True, **variables):
+def run_python(*arguments, check=True, timeout=120, **variables):
     environment = {**os.environ, "PYTHONPATH": str(Path(td.__file__).parents[1]), **variables}
+    command = [sys.executable, *arguments]
     result = subprocess.run(
-        [sys.executable, *arguments], env=environment, capture_output=True, text=True, timeout=120
+        command, env=environment, capture_output=True, text=True, timeout=timeout
     )
     assert not check or result.returncode == 0, result.stderr
     return result

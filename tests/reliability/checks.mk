@@ -30,7 +30,7 @@ test-clang: $(call needs,build)
 
 test-aarch64: $(call needs,build)
 	$(CONFIGURE) -B build/aarch64 -DTREADLE_PYTHON=OFF --toolchain $(CURDIR)/cmake/aarch64.cmake \
-	    -UPython_EXECUTABLE -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+	    --no-warn-unused-cli -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
 	$(BIN)/cmake --build build/aarch64
 	TREADLE_TEST_NO_FORKS=1 $(CTEST) build/aarch64 $(ARGS)
 

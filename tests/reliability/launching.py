@@ -12,6 +12,7 @@ HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 STAND_INS = Path(os.environ.get("TREADLE_TEST_BUILD", ROOT / "build"), "stand_in")
 SEARCH_PATH = os.pathsep.join(map(str, [Path(td.__file__).parents[1], ROOT, HERE]))
+SECONDS = 900 if "TSAN_OPTIONS" in os.environ else 120
 DEFAULTS = {
     "TREADLE_DEVICE": "cpu",
     "PYTHONPATH": SEARCH_PATH,
@@ -29,7 +30,8 @@ EVERY_KIND = [*ON_STAND_IN, "cuda_c", "geometry"]
 
 def run(*arguments, **variables):
     """Runs a program, by default on the CPU. It must end well, and in silence."""
-    assert run_python("-m", "programs", *arguments, **DEFAULTS | variables).stderr == ""
+    result = run_python("-m", "programs", *arguments, timeout=SECONDS, **DEFAULTS | variables)
+    assert result.stderr == ""
 
 
 def stand_in(cache):
