@@ -52,7 +52,7 @@ treadle_embed(${PROJECT_BINARY_DIR}/embedded.c tdi_embedded ${embedded_files})
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 set(avx2_sources ${core_sources})
-list(FILTER avx2_sources INCLUDE REGEX "/cpu/avx2/[^/]*$")
+list(FILTER avx2_sources INCLUDE REGEX "/cpu/rows/avx2/[^/]*$")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
 else()

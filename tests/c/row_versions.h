@@ -4,7 +4,7 @@
 #define TREADLE_TESTS_ROW_VERSIONS_H
 
 #include "guarded.h"
-#include "image/cpu/rows.h"
+#include "image/cpu/rows/rows.h"
 
 enum {
     ROUNDS = 1500,

@@ -1,7 +1,7 @@
 /* The rank rows of each instruction set give what counting gives, on random input of any width, and
  * touch nothing outside their arguments. */
 #include "guarded.h"
-#include "image/cpu/rows.h"
+#include "image/cpu/rows/rows.h"
 
 enum {
     ROUNDS = 200

@@ -31,6 +31,11 @@ typedef struct tdpy_function {
     td_kernel *kernel;
 } tdpy_function;
 
+static inline td_kernel *tdpy_kernel_of(PyObject *function)
+{
+    return ((tdpy_function *)function)->kernel;
+}
+
 bool tdpy_add_module_types(PyObject *module);
 
 /* launch.c: the ways to call a Function. */

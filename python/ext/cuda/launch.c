@@ -24,11 +24,6 @@ typedef struct call {
     PyObject *values[KEYWORD_COUNT];
 } call;
 
-static const td_kernel *kernel_of(PyObject *self)
-{
-    return ((tdpy_function *)self)->kernel;
-}
-
 static keyword find_keyword(PyObject *key)
 {
     static const char *const texts[] = {"block",       "grid",    "stream",     "shared",
@@ -181,7 +176,7 @@ static bool is_one_launch(const call *given, PyObject *args)
 
 PyObject *tdpy_function_call(PyObject *self, PyObject *args, PyObject *keywords)
 {
-    const td_kernel *kernel = kernel_of(self);
+    const td_kernel *kernel = tdpy_kernel_of(self);
     call given = {0};
     if (!read_keywords(kernel, keywords, BLOCK, TEXREFS, &given)) {
         return NULL;
@@ -196,7 +191,7 @@ PyObject *tdpy_function_call(PyObject *self, PyObject *args, PyObject *keywords)
 
 static PyObject *call_prepared(PyObject *self, PyObject *args, PyObject *keywords, bool has_stream)
 {
-    const td_kernel *kernel = kernel_of(self);
+    const td_kernel *kernel = tdpy_kernel_of(self);
     const int first = has_stream ? 3 : 2;
     if (PyTuple_Size(args) < first) {
         return PyErr_Format(PyExc_TypeError, "%s: a prepared call starts with grid, block%s",

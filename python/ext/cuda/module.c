@@ -97,11 +97,6 @@ static PyObject *find_global(PyObject *self, PyObject *object)
     return tdpy_wrap_array((PyObject *)tdpy_array_type, array);
 }
 
-static td_kernel *kernel_of(PyObject *self)
-{
-    return ((tdpy_function *)self)->kernel;
-}
-
 static void dealloc_function(PyObject *self)
 {
     release(((tdpy_function *)self)->module);
@@ -131,7 +126,7 @@ static PyObject *get_attribute(PyObject *self, PyObject *number)
     int attribute = 0;
     int value = 0;
     if (!PyArg_Parse(number, "i", &attribute) ||
-        !tdpy_cuda_check(td_kernel_get_attribute(kernel_of(self), attribute, &value))) {
+        !tdpy_cuda_check(td_kernel_get_attribute(tdpy_kernel_of(self), attribute, &value))) {
         return NULL;
     }
     return PyLong_FromLong(value);
@@ -144,7 +139,7 @@ static PyObject *set_attribute(PyObject *self, PyObject *args)
     if (!PyArg_ParseTuple(args, "ii:set_attribute", &attribute, &value)) {
         return NULL;
     }
-    return tdpy_cuda_none(td_kernel_set_attribute(kernel_of(self), attribute, value));
+    return tdpy_cuda_none(td_kernel_set_attribute(tdpy_kernel_of(self), attribute, value));
 }
 
 static PyObject *set_cache_config(PyObject *self, PyObject *number)
@@ -153,12 +148,12 @@ static PyObject *set_cache_config(PyObject *self, PyObject *number)
     if (!PyArg_Parse(number, "i", &config)) {
         return NULL;
     }
-    return tdpy_cuda_none(tdi_kernel_set_cache_config(kernel_of(self), config));
+    return tdpy_cuda_none(tdi_kernel_set_cache_config(tdpy_kernel_of(self), config));
 }
 
 static PyObject *get_parameters(PyObject *self, void *Py_UNUSED(closure))
 {
-    const td_kernel *kernel = kernel_of(self);
+    const td_kernel *kernel = tdpy_kernel_of(self);
     PyObject *tuple = PyTuple_New(kernel->parameter_count);
     for (int i = 0; tuple != NULL && i < kernel->parameter_count; i++) {
         const td_parameter *parameter = &kernel->parameters[i];
@@ -173,12 +168,12 @@ static PyObject *get_parameters(PyObject *self, void *Py_UNUSED(closure))
 
 static PyObject *get_name(PyObject *self, void *Py_UNUSED(closure))
 {
-    return decode(kernel_of(self)->name);
+    return decode(tdpy_kernel_of(self)->name);
 }
 
 static PyObject *get_ordinal(PyObject *self, void *Py_UNUSED(closure))
 {
-    return PyLong_FromLong(td_device_ordinal(kernel_of(self)->device));
+    return PyLong_FromLong(td_device_ordinal(tdpy_kernel_of(self)->device));
 }
 
 static PyMethodDef module_methods[] = {

@@ -1,6 +1,6 @@
 /* Painting marks. A task takes a band of one canvas, and paints its marks there in order. */
 #include "base/parallel.h"
-#include "image/cpu/rows.h"
+#include "image/cpu/rows/rows.h"
 #include "image/opaque.h"
 
 enum {

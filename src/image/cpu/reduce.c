@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "base/status.h"
 #include "device/capture.h"
-#include "image/cpu/rows.h"
+#include "image/cpu/rows/rows.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef TDI_IMAGE_CPU_ROW_CHAIN_H
 #define TDI_IMAGE_CPU_ROW_CHAIN_H
 
-#include "image/cpu/rows.h"
+#include "image/cpu/rows/rows.h"
 
 /* Where a run of pixels starts in the destination. */
 typedef struct tdi_place {

@@ -1,11 +1,7 @@
 #include "image/plan/linear.h"
 
 static const tdi_param params[] = {
-    {.name = "max_kernel_size",
-     .doc = "Accepted for CV-CUDA's sake, and not needed.",
-     .type = TDI_PARAM_INT,
-     .flags = TDI_UNUSED | TDI_RAGGED_FORM,
-     .length = 2},
+    TDI_UNUSED_BOUND("max_kernel_size", 2),
     TDI_INTS(td_averageblur_opts, kernel_size, 2, 1, TDI_MAX_FILTER_SIZE,
              "The box's (width, height), odd or even.", .flags = TDI_PER_IMAGE),
     TDI_INTS(td_averageblur_opts, kernel_anchor, 2, -1, TDI_MAX_FILTER_SIZE - 1,

@@ -1,5 +1,5 @@
 #include "device/capture.h"
-#include "image/cpu/rows.h"
+#include "image/cpu/rows/rows.h"
 #include "image/plan/draw.h"
 
 #include <inttypes.h>

@@ -7,11 +7,7 @@ enum {
 };
 
 static const tdi_param params[] = {
-    {.name = "max_kernel_size",
-     .doc = "Accepted for CV-CUDA's sake, and not needed.",
-     .type = TDI_PARAM_INT,
-     .flags = TDI_UNUSED | TDI_RAGGED_FORM,
-     .length = 2},
+    TDI_UNUSED_BOUND("max_kernel_size", 2),
     TDI_INTS(td_gaussian_opts, kernel_size, 2, 0, MAX_SIZE,
              "The window's (width, height), both odd. 0 derives one from sigma.",
              .flags = TDI_PER_IMAGE),

@@ -9,6 +9,14 @@ enum {
     TDI_MAX_BILATERAL_RADIUS = 255
 };
 
+/* The bound on a window's size that CV-CUDA's ragged forms ask for. */
+#define TDI_UNUSED_BOUND(text, count)                                                              \
+    {.name = (text),                                                                               \
+     .doc = "Accepted for CV-CUDA's sake, and not needed.",                                        \
+     .type = TDI_PARAM_INT,                                                                        \
+     .flags = TDI_UNUSED | TDI_RAGGED_FORM,                                                        \
+     .length = (count)}
+
 /* Checks the parameter kernel_anchor, where a negative number means the middle. */
 td_status tdi_place_anchor(int32_t width, int32_t height, const int32_t anchor[2], tdi_patch *out);
 

@@ -1,7 +1,7 @@
 #include "image/plan/sample.h"
 
 #include "base/text.h"
-#include "image/cpu/rows.h"
+#include "image/cpu/rows/rows.h"
 
 #include <inttypes.h>
 
