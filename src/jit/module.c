@@ -27,6 +27,19 @@ tdi_hash tdi_source_hash(tdi_hash hash, const tdi_source *source)
     return hash;
 }
 
+/* The pool may be keeping the memory that the code needs. td_pool_trim would also release foreign
+ * arrays, whose owners must not be called while a caller holds a lock for compiling. */
+static td_status load(td_device *device, const tdi_blob *image, void **handle)
+{
+    const td_status status = TDI_CUDA(device, cuModuleLoadData, handle, image->data);
+    if (status != TD_NO_MEMORY || device->pool == NULL) {
+        return status;
+    }
+    TDI_TRY(TDI_CUDA(device, cuCtxSynchronize, ));
+    TDI_TRY(TDI_CUDA(device, cuMemPoolTrimTo, device->pool, 0));
+    return TDI_CUDA(device, cuModuleLoadData, handle, image->data);
+}
+
 td_status tdi_module_build(td_device *device, const tdi_source *source, tdi_module *out)
 {
     if (!tdi_is_gpu(device)) {
@@ -38,7 +51,7 @@ td_status tdi_module_build(td_device *device, const tdi_source *source, tdi_modu
     tdi_blob image = {0};
     TDI_TRY(tdi_compile_for_gpu(source, device->arch, &image));
     void *handle = NULL;
-    const td_status status = TDI_CUDA(device, cuModuleLoadData, &handle, image.data);
+    const td_status status = load(device, &image, &handle);
     free(image.data);
     TDI_TRY(status);
     *out = (tdi_module){device, handle};
