@@ -52,6 +52,8 @@ def _from_cuda_interface(source: object, interface: dict[str, Any]) -> _core.Arr
 
 def is_foreign_array(source: object) -> bool:
     """Whether `source` offers its memory by a protocol that reaches GPUs."""
+    if isinstance(source, np.generic):  # newer releases give these scalars DLPack too
+        return False
     return hasattr(source, "__dlpack__") or hasattr(source, "__cuda_array_interface__")
 
 

@@ -65,10 +65,7 @@ class Definition:
         """The syntax tree, whose positions are those of the file."""
         first = self.function.__code__.co_firstlineno
         if first > len(self.lines):
-            raise KernelError(
-                f"the source of {self.name} cannot be read from {self.filename}. Define kernels in "
-                "a file or a notebook"
-            )
+            raise self._unreadable()
         if self.function.__code__.co_name == "<lambda>":
             raise KernelError(
                 f'a lambda cannot be compiled; use `def`\n  File "{self.filename}", line {first}'
@@ -79,9 +76,18 @@ class Definition:
         top = ast.parse("if 1:\n" + text if is_indented else text, self.filename).body[0]
         node = top.body[0] if isinstance(top, ast.If) else top
         ast.increment_lineno(node, first - 1 - is_indented)
+        # `exec` and `python -c` give their code the same file name, so the lines may be another's.
+        if getattr(node, "name", None) != self.function.__code__.co_name:
+            raise self._unreadable()
         if not isinstance(node, ast.FunctionDef):
             raise self.error(f"{self.name} must be defined with a plain `def`", node)
         return node
+
+    def _unreadable(self) -> KernelError:
+        return KernelError(
+            f"the source of {self.name} cannot be read from {self.filename}. Define kernels in "
+            "a file or a notebook"
+        )
 
     def error(self, cause: Exception | str, node: ast.AST) -> KernelError:
         if isinstance(cause, KeyError) or not str(cause):

@@ -46,7 +46,7 @@ def imwrite(path: PathLike, image: object, *, quality: int = 95) -> None:
         _encode(encoded, pixels, format, operator.index(quality))
     with replacing(target) as temporary:
         try:
-            temporary.write_bytes(encoded.getbuffer())
+            temporary.write_bytes(encoded.getvalue())
         except OSError as error:  # a failed write does not name its file
             raise OSError(error.errno, error.strerror, str(target)) from None
 

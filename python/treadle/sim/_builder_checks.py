@@ -42,7 +42,7 @@ def checked_arrays(lists: BuilderLists) -> Arrays:
     # An articulation starts wherever no later joint hangs from an earlier one.
     joints = np.arange(len(above))
     reach = np.minimum.accumulate(np.where(above < 0, joints, above)[::-1])[::-1]
-    arrays["articulation_start"] = np.append(joints[reach == joints], len(above)).astype(np.int32)
+    arrays["articulation_start"] = np.append(joints[reach == joints], [len(above)]).astype(np.int32)
     return arrays
 
 
@@ -84,7 +84,7 @@ def _lay_out_joints(lists: BuilderLists, arrays: Arrays) -> None:
     _check_range(arrays, "joint_type", 0, len(COORDINATE_COUNTS) - 1)
     kinds = arrays["joint_type"]
     for name, counts in (("joint_q_start", COORDINATE_COUNTS), ("joint_qd_start", VELOCITY_COUNTS)):
-        arrays[name] = np.append(0, np.take(counts, kinds).cumsum()).astype(np.int32)
+        arrays[name] = np.append([0], np.take(counts, kinds).cumsum()).astype(np.int32)
         if not np.array_equal(arrays[name], getattr(lists, name)):
             raise ValueError(f"{name} no longer agrees with joint_type")
     free = np.flatnonzero(kinds == JOINT_FREE)
@@ -168,7 +168,7 @@ def _check_loads(lists: BuilderLists, arrays: Arrays, above: NDArray[Any]) -> No
 
     has_mass = carries(arrays["body_mass"] > 0)
     has_inertia = carries(arrays["body_inertia"].any(axis=(1, 2)))
-    has_armature = np.append(arrays["joint_armature"], 0)[arrays["joint_qd_start"][:-1]] > 0
+    has_armature = np.append(arrays["joint_armature"], [0])[arrays["joint_qd_start"][:-1]] > 0
     is_loaded = has_mass | (has_armature & (kinds != JOINT_FREE))
     is_loaded |= has_inertia & (kinds == JOINT_REVOLUTE)
     _refuse(

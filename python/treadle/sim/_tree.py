@@ -88,7 +88,7 @@ class Tree:
 
 def _joint_of(bodies: Any, joint_child: Any) -> Any:
     """The joint whose child each body is. The world, -1, stays so."""
-    return np.append(np.argsort(joint_child), -1)[bodies]
+    return np.append(np.argsort(joint_child), [-1])[bodies]
 
 
 def _links(arrays: Mapping[str, Any]) -> Any:
@@ -118,7 +118,7 @@ def _shapes_by_link(
     arrays: Mapping[str, Any], collides: Sequence[bool], links: Any
 ) -> tuple[Any, Any]:
     owners = _joint_of(arrays["shape_body"], links["body"])
-    moves = np.append(links["moves"], 0)[owners] != 0
+    moves = np.append(links["moves"], [0])[owners] != 0
     shapes = np.flatnonzero(np.array(collides, bool) & (arrays["shape_type"] != GEO_MESH) & moves)
     shapes = shapes[np.argsort(owners[shapes], kind="stable")]
     return shapes, np.searchsorted(owners[shapes], np.arange(len(links) + 1))
