@@ -110,7 +110,7 @@ struct complex {
         return *this = *this / x;
     }
 
-  private:
+private:
     Real real_part, imag_part;
 };
 
