@@ -4,8 +4,9 @@
 
 #include "image/pixel/scalar.h"
 
-/* Lower powers are raised to this one, which gives exactly zero. */
-#define TDI_EXP2_LOWEST (-127.0F)
+/* Lower powers are raised to this one. -127 gives exactly zero, but the powers just above it give
+ * subnormal weights, which are slow on Intel processors. Bytes cannot tell 2^-64 from zero. */
+#define TDI_EXP2_LOWEST(coarse) ((coarse) ? -64.0F : -127.0F)
 /* Adding it rounds to an integer, which is left in the low bits of the sum. */
 #define TDI_EXP2_ROUNDER 12582912.0F
 
@@ -20,11 +21,11 @@ static const float tdi_exp2_coarse[TDI_EXP2_COARSE_TERMS] = {0.05500896F, 0.2422
 static const float tdi_exp2_fine[TDI_EXP2_FINE_TERMS] = {0.0013264742F, 0.009671518F, 0.055507336F,
                                                          0.24022242F,   0.693147F,    1.0F};
 
-/* For powers that are not positive. NaN gives zero. */
+/* For powers that are not positive. NaN counts as the lowest. */
 static inline float tdi_exp2(float power, bool coarse)
 {
     const float *terms = coarse ? tdi_exp2_coarse : tdi_exp2_fine;
-    const float raised = power > TDI_EXP2_LOWEST ? power : TDI_EXP2_LOWEST;
+    const float raised = power > TDI_EXP2_LOWEST(coarse) ? power : TDI_EXP2_LOWEST(coarse);
     const float whole = raised + TDI_EXP2_ROUNDER;
     const float fraction = raised - (whole - TDI_EXP2_ROUNDER);
     float value = terms[0];

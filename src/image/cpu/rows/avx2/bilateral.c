@@ -12,7 +12,7 @@ TDI_ALWAYS_INLINE __m256 exp2_of(__m256 power, bool coarse)
 {
     const float *terms = coarse ? tdi_exp2_coarse : tdi_exp2_fine;
     const __m256 rounder = _mm256_set1_ps(TDI_EXP2_ROUNDER);
-    const __m256 raised = _mm256_max_ps(power, _mm256_set1_ps(TDI_EXP2_LOWEST));
+    const __m256 raised = _mm256_max_ps(power, _mm256_set1_ps(TDI_EXP2_LOWEST(coarse)));
     const __m256 whole = _mm256_add_ps(raised, rounder);
     const __m256 fraction = _mm256_sub_ps(raised, _mm256_sub_ps(whole, rounder));
     __m256 value = _mm256_set1_ps(terms[0]);
@@ -29,8 +29,9 @@ TDI_ALWAYS_INLINE __m256 power_of(const tdi_disc *disc, int tap, const __m256 *m
     __m256 distance = _mm256_setzero_ps();
     for (int c = 0; c < channels; c++) {
         const __m256 value = _mm256_loadu_ps(disc->taps[tap] + c * disc->plane + x);
-        const __m256 size =
-            _mm256_andnot_ps(_mm256_set1_ps(-0.0F), _mm256_sub_ps(middle[c], value));
+        const __m256 step = _mm256_sub_ps(middle[c], value);
+        /* A lone channel's sign is lost in the square. */
+        const __m256 size = channels == 1 ? step : _mm256_andnot_ps(_mm256_set1_ps(-0.0F), step);
         distance = c == 0 ? size : _mm256_add_ps(distance, size);
     }
     distance = _mm256_mul_ps(distance, _mm256_set1_ps(disc->color_scale));

@@ -68,6 +68,9 @@ TDI_ALWAYS_INLINE void write_packed(const picker *by, char *out, const char *in,
                 _mm_stream_si128((__m128i *)target, _mm256_castsi256_si128(vector));
                 _mm_stream_si128((__m128i *)target + 1, _mm256_extracti128_si256(vector, 1));
             } else {
+                if (j % 2 == 0) {
+                    tdi_prefetch(target, TDI_PREFETCH_BYTES);
+                }
                 tdi_store(target, vector);
             }
         }
