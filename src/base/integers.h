@@ -2,6 +2,8 @@
 #ifndef TDI_BASE_INTEGERS_H
 #define TDI_BASE_INTEGERS_H
 
+#include "base/portable.h"
+
 #include <stdint.h>
 
 static inline int64_t tdi_least(int64_t a, int64_t b)
@@ -12,6 +14,12 @@ static inline int64_t tdi_least(int64_t a, int64_t b)
 static inline int64_t tdi_most(int64_t a, int64_t b)
 {
     return a > b ? a : b;
+}
+
+/* The size of the equal pieces, none above `most`, that `length` divides into. */
+static inline int32_t tdi_even_piece(int32_t length, int32_t most)
+{
+    return length <= most ? length : (int32_t)tdi_ceil_div(length, tdi_ceil_div(length, most));
 }
 
 /* For n below 2^31, n / divisor is (n * multiplier) >> shift, in 64 bits. */

@@ -105,18 +105,12 @@ static void weigh(schedule *plan)
     plan->is_uncached = all_pixels * tdi_format_bytes(pass->dst) > MOST_CACHED_BYTES;
 }
 
-/* The size of the equal pieces, none above `most`, that `length` divides into. */
-static int32_t even_piece(int32_t length, int32_t most)
-{
-    return length <= most ? length : (int32_t)tdi_ceil_div(length, tdi_ceil_div(length, most));
-}
-
 static tiling cut(const tdi_pass *pass, const tdi_job *job, double task_cost)
 {
     const tdi_grain grain = grain_of(pass, job);
-    tiling cuts = {.columns = even_piece(job->dst.width, grain.columns)};
+    tiling cuts = {.columns = tdi_even_piece(job->dst.width, grain.columns)};
     const double rows = fmax(task_cost / (grain.cost * cuts.columns), grain.rows);
-    cuts.rows = even_piece(job->dst.height, (int32_t)fmin(rows + 1, job->dst.height));
+    cuts.rows = tdi_even_piece(job->dst.height, (int32_t)fmin(rows + 1, job->dst.height));
     cuts.bands = tdi_ceil_div(job->dst.height, cuts.rows);
     cuts.tiles = cuts.bands * tdi_ceil_div(job->dst.width, cuts.columns);
     return cuts;

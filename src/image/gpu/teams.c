@@ -1,5 +1,5 @@
-/* How many teams a warp forms for narrow images (see tile.cuh). The costs were fitted on an H100.
- */
+/* How many teams a warp forms for narrow images (see tile.cuh), by costs fitted on an H100. */
+#include "base/integers.h"
 #include "image/gpu/tiling.h"
 
 /* The time of a schedule, in that of a warp's row. A row has a fixed cost of two pixels a lane, and
@@ -51,7 +51,7 @@ void tdi_schedule_walk(const tdi_pass *pass, tdi_schedule *schedule, int32_t mos
     /* Tiles of equal height, where an image has few, keep a block's warps equally busy. */
     const int32_t height = pass->jobs[0].dst.height;
     if (pass->job_count == 1 && height > 0) {
-        rows = (int32_t)tdi_ceil_div(height, tdi_ceil_div(height, rows));
+        rows = tdi_even_piece(height, rows);
     }
     schedule->tile_rows = rows;
 }
